@@ -1,7 +1,7 @@
 //! `sigsift bench`
 
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::fs;
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
@@ -233,25 +233,4 @@ fn inputs_that_cannot_be_read_again_are_refused() {
     bench(&folder, "/dev/stdin -e a").exits(2).tells("save it to a file");
     bench(&folder, "logs -e a --no-cache").exits(2).tells("download the logs again");
     bench(&folder, "logs -e a --job unit").exits(2).tells("nothing to measure");
-}
-
-#[cfg(unix)]
-#[test]
-fn manual_leads_from_a_cluster_to_a_merged_signature() {
-    let folder = Folder::new();
-    std::os::unix::fs::symlink(corpus(""), folder.path("corpus")).unwrap();
-    let manual = fs::read_to_string(corpus("../docs/workbench.md")).unwrap();
-    let binaries = Path::new(env!("CARGO_BIN_EXE_sigsift")).parent().unwrap();
-    let path = format!("{}:{}", binaries.display(), env::var("PATH").unwrap());
-    let mut printed = String::new();
-    for block in manual.split("```").skip(1).step_by(2) {
-        if let Some(script) = block.strip_prefix("sh\n") {
-            let mut shell = std::process::Command::new("sh");
-            shell.args(["-ec", script]).current_dir(folder.path("")).env("PATH", &path);
-            printed = Output::from(shell.env("NO_COLOR", "1").output().unwrap()).exits(0).stdout;
-        } else if let Some(shown) = block.strip_prefix("text\n") {
-            assert!(printed.contains(shown), "{shown:?} is not in:\n{printed}");
-        }
-    }
-    assert!(folder.path("team/storage.toml").exists());
 }

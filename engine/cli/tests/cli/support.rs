@@ -30,12 +30,19 @@ impl Folder {
         self
     }
 
-    /// The binary with `args`, set up to run here and to touch nothing of the user's.
+    /// Makes `command` run here, and touch nothing of the user's.
+    pub fn set_up<'c>(&self, command: &'c mut Command) -> &'c mut Command {
+        let kept = Path::new(env!("CARGO_TARGET_TMPDIR"));
+        command.current_dir(self.0.path()).env("XDG_CACHE_HOME", kept.join("cache"));
+        // The workspace's own build has fetched every crate that a new plugin needs.
+        command.env("CARGO_TARGET_DIR", kept.join("plugins")).env("CARGO_NET_OFFLINE", "true");
+        command.env_remove("CLICOLOR_FORCE")
+    }
+
+    /// The binary with `args`, set up to run here.
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_sigsift"));
-        command.args(args).current_dir(self.0.path());
-        command.env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
-        command.env_remove("CLICOLOR_FORCE");
+        self.set_up(&mut command).args(args);
         command
     }
 
@@ -45,15 +52,9 @@ impl Folder {
 
     /// Like `command`, but the system ends it past this much memory or two minutes on a processor.
     pub fn capped(&self, megabytes: usize, args: &[&str]) -> Command {
-        let (plain, mut capped) = (self.command(args), Command::new("sh"));
+        let mut capped = Command::new("sh");
         let script = format!(r#"ulimit -d {megabytes}000 && ulimit -t 120 && exec "$0" "$@""#);
-        capped.args(["-c", &script]).arg(plain.get_program()).args(args).current_dir(self.0.path());
-        for (name, value) in plain.get_envs() {
-            match value {
-                Some(value) => capped.env(name, value),
-                None => capped.env_remove(name),
-            };
-        }
+        self.set_up(&mut capped).args(["-c", &script, env!("CARGO_BIN_EXE_sigsift")]).args(args);
         capped
     }
 
@@ -86,8 +87,28 @@ impl Output {
         self
     }
 
+    #[track_caller]
+    pub fn prints(self, words: &str) -> Output {
+        assert!(self.stdout.contains(words), "{words:?} is not in:\n{}", self.stdout);
+        self
+    }
+
+    /// It ended before any work, and told why.
+    #[track_caller]
+    pub fn refuses(self, words: &str) {
+        assert_eq!(self.exits(2).tells(words).stdout, "");
+    }
+
+    /// One field of every hit, as a JSON array.
+    #[track_caller]
+    pub fn hits(&self, field: &str) -> Value {
+        self.records("hit").iter().map(|hit| hit[field].clone()).collect()
+    }
+
     /// The JSONL records of one type.
+    #[track_caller]
     pub fn records(&self, kind: &str) -> Vec<Value> {
+        assert_ne!(self.status, Some(2), "{}", self.stderr);
         let records = self.stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
         records.filter(|record| record["type"] == kind).collect()
     }

@@ -1,9 +1,8 @@
 //! `sigsift.toml`, and how it combines with the command line.
 
-mod team;
-
 use serde_json::json;
-use team::Team;
+
+use crate::team::Team;
 
 const CONFIG: &str = "\
 signatures = ['../probe.toml']
@@ -86,7 +85,7 @@ fn mistake_is_refused_with_its_line_and_the_nearest_name() {
         ("\n\nplugins = [", "3: "),
     ] {
         team.write("sigsift.toml", config);
-        team.scan("a.log").assert_refused(&format!("sigsift.toml:{message}"));
+        team.scan("a.log").refuses(&format!("sigsift.toml:{message}"));
     }
-    team.scan("a.log --config missing.toml").assert_refused("cannot read missing.toml");
+    team.scan("a.log --config missing.toml").refuses("cannot read missing.toml");
 }

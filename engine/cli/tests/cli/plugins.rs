@@ -1,12 +1,11 @@
 //! Runs teams' plugins, good and bad, through the real binary.
 
-mod team;
-
 use std::fs;
-use std::path::Path;
 
 use serde_json::json;
-use team::Team;
+
+use crate::support::{Folder, corpus};
+use crate::team::Team;
 
 const ALL: &str = "subscribe = ['*']";
 const SCAN: &str = "a.log --format jsonl -s probe.toml";
@@ -28,7 +27,7 @@ fn plugin_that_cannot_load_stops_the_scan_before_it_starts() {
         ("twin.wasm", "plugin good: both good.wasm and twin.wasm have this name"),
         ("regex.wasm", "regex/plugin.toml:6"),
     ] {
-        team.scan(&format!("{SCAN} -p good.wasm -p {plugin}")).assert_refused(message);
+        team.scan(&format!("{SCAN} -p good.wasm -p {plugin}")).refuses(message);
     }
     for (options, message) in [
         ("limits.fuel_per_call = 10", "plugin good: failed at start-up: ran out of fuel"),
@@ -36,7 +35,7 @@ fn plugin_that_cannot_load_stops_the_scan_before_it_starts() {
         ("settings.owner = 3", "sigsift.toml:1: plugin good: refuses its settings"),
     ] {
         team.write("sigsift.toml", format!("[plugin.good]\n{options}"));
-        team.scan(&format!("{SCAN} -p good.wasm")).assert_refused(message);
+        team.scan(&format!("{SCAN} -p good.wasm")).refuses(message);
     }
 }
 
@@ -47,7 +46,7 @@ fn plugin_that_fails_later_loses_no_hit_and_no_other_result() {
     team.plugin("plugins/bad.wasm", "bad", ALL);
     team.plugin("plugins/good.WASM", "good", "subscribe = ['label', 'conclude']");
     let outcome = team.scan(&format!("{SCAN} -p plugins b.log"));
-    assert_eq!(outcome.status, 3);
+    assert_eq!(outcome.status, Some(3));
     let both = json!(["bad/seen", "good/seen"]);
     assert_eq!(outcome.hits("labels"), json!([both, [], ["good/seen"], [], both]));
     assert!(outcome.records("run")[0]["findings"].to_string().contains("good/found"));
@@ -77,7 +76,7 @@ fn damaged_compile_cache_is_named_and_changes_no_result() {
         fs::write(entry.unwrap().path(), "damaged").unwrap();
     }
     let second = scan();
-    assert_eq!((second.status, &second.stdout), (0, &first.stdout));
+    assert_eq!((second.status, &second.stdout), (Some(0), &first.stdout));
     assert!(second.stderr.contains("warning: plugin a: the cache entry"), "{}", second.stderr);
     assert!(!scan().stderr.contains("warning"));
 }
@@ -125,10 +124,10 @@ fn pin_is_checked_before_any_plugin_is_compiled() {
     team.write("sigsift.toml", config);
 
     team.plugin("plugins/b.wasm", "b", "subscribe = ['label']");
-    team.scan("a.log").assert_refused("sigsift.toml:3: plugin b: has the SHA-256");
-    team.scan("a.log -p plugins/b.wasm").assert_refused("but is pinned to");
+    team.scan("a.log").refuses("sigsift.toml:3: plugin b: has the SHA-256");
+    team.scan("a.log -p plugins/b.wasm").refuses("but is pinned to");
     team.plugin("plugins/b.wasm", "renamed", ALL);
-    team.scan("a.log").assert_refused("sigsift.toml:3: no plugin is called `b`");
+    team.scan("a.log").refuses("sigsift.toml:3: no plugin is called `b`");
     let cached = fs::read_dir(team.path("cache/sigsift/plugins")).into_iter().flatten();
     assert!(cached.flatten().all(|entry| entry.path().extension().unwrap() == "file"));
 
@@ -149,7 +148,7 @@ fn job_filter_keeps_a_plugin_from_a_run_with_no_job() {
 fn shipped_plugin_is_replaced_only_by_a_file_that_is_named() {
     let team = Team::new("label\n");
     team.plugin("plugins/mine.wasm", "scc", ALL);
-    team.scan(&format!("{SCAN} -p builtin -p plugins")).assert_refused("name of a shipped plugin");
+    team.scan(&format!("{SCAN} -p builtin -p plugins")).refuses("name of a shipped plugin");
     let outcome = team.scan(&format!("{SCAN} -p builtin -p plugins/mine.wasm"));
     assert_eq!(outcome.hits("labels"), json!([["scc/seen"]]));
 }
@@ -173,12 +172,10 @@ fn router_leaves_alone_a_signature_that_names_its_owner() {
 
 #[test]
 fn shipped_plugins_pass_their_cases() {
-    let plugins = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../plugins");
-    let team = Team::new("");
+    let folder = Folder::new();
     for shipped in sigsift_plugins::SHIPPED {
-        team.write("shipped.wasm", shipped.wasm);
-        let mut command = assert_cmd::Command::cargo_bin("sigsift").unwrap();
-        command.env("XDG_CACHE_HOME", team.path("cache")).args(["plugin", "test", "--wasm"]);
-        command.arg(team.path("shipped.wasm")).arg(plugins.join(shipped.name)).assert().success();
+        let source = corpus(&format!("../plugins/{}", shipped.name));
+        folder.write("shipped.wasm", shipped.wasm);
+        folder.run(&["plugin", "test", "--wasm", "shipped.wasm", &source]).exits(0);
     }
 }
