@@ -8,7 +8,8 @@ use roxmltree::{Document, Node};
 use sigsift_signatures::plain_summary;
 
 use crate::dialect::{Dialect, Translated};
-use crate::sheet::{Patterns, Sheet, one_line, slug};
+use crate::sheet::{Patterns, Sheet};
+use crate::words::{one_line, slug};
 use crate::{Error, Imported};
 
 const EXPECTED: &str = "the configuration of Jenkins' Build Failure Analyzer";

@@ -16,6 +16,8 @@ mod jenkins;
 mod pytorch;
 mod sheet;
 mod sippy;
+mod table;
+mod words;
 
 pub use hive::hive;
 pub use jenkins::jenkins;

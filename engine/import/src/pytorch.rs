@@ -3,7 +3,9 @@
 use serde::Deserialize;
 use sigsift_matcher::{Pattern, Syntax};
 
-use crate::sheet::{Patterns, Sheet, Table, slug};
+use crate::sheet::{Patterns, Sheet};
+use crate::table::Table;
+use crate::words::slug;
 use crate::{Error, Imported};
 
 #[derive(Deserialize)]

@@ -4,54 +4,14 @@ use std::collections::HashMap;
 
 use sigsift_matcher::{Pattern, Syntax};
 use sigsift_signatures::{MAX_LINES, SignatureSet};
-use toml_writer::{ToTomlValue, TomlStringBuilder};
 
+use crate::table::Table;
+use crate::words::one_line;
 use crate::{Error, Imported};
 
 /// How many lines a pattern is given if it could span any number. Jenkins looks 10,000 characters
 /// ahead, which is about as far.
 const OPEN_SPAN: usize = 200;
-
-/// One table of the file, with the comments above it.
-#[derive(Default)]
-pub(crate) struct Table {
-    comments: String,
-    keys: String,
-}
-
-impl Table {
-    pub fn comment(&mut self, text: &str) -> &mut Table {
-        self.comments.extend(["# ", &one_line(text), "\n"]);
-        self
-    }
-
-    /// Sets a key to a number or a boolean.
-    pub fn set(&mut self, key: &str, value: impl ToString) -> &mut Table {
-        self.keys.extend([key, " = ", &value.to_string(), "\n"]);
-        self
-    }
-
-    pub fn text(&mut self, key: &str, value: &str) -> &mut Table {
-        self.list(key, &[value])
-    }
-
-    /// Sets a key to a list, unless that is empty.
-    pub fn list(&mut self, key: &str, values: &[impl AsRef<str>]) -> &mut Table {
-        let values: Vec<_> = values.iter().map(|value| quoted(value.as_ref())).collect();
-        match &values[..] {
-            [] => self,
-            [only] => self.set(key, only),
-            _ if values.concat().len() < 70 => self.set(key, format!("[{}]", values.join(", "))),
-            _ => self.set(key, format!("[\n    {},\n]", values.join(",\n    "))),
-        }
-    }
-
-    /// Sets the summary to `text`, in which braces are not to stand for captures.
-    pub fn summary(&mut self, text: &str) -> &mut Table {
-        let summary = sigsift_signatures::plain_summary(&one_line(text));
-        self.list("summary", Some(summary).filter(|summary| !summary.is_empty()).as_slice())
-    }
-}
 
 /// A signature's patterns, in sigsift's syntax, or why each cannot be put in it.
 #[derive(Default)]
@@ -101,11 +61,11 @@ impl Sheet {
     }
 
     pub fn ignore(&mut self, table: &Table) {
-        self.imported.text += &render("ignore", None, table);
+        self.imported.text += &table.render("ignore", None);
     }
 
     pub fn rule(&mut self, id: &str, table: &Table) {
-        self.imported.text += &render("rule", Some(id), table);
+        self.imported.text += &table.render("rule", Some(id));
         self.imported.rules += 1;
     }
 
@@ -161,7 +121,7 @@ impl Sheet {
 
     /// Adds a signature's table if the loader takes it.
     pub fn checked(&mut self, id: &str, table: &Table) -> bool {
-        let text = render("signature", Some(id), table);
+        let text = table.render("signature", Some(id));
         let mut builder = SignatureSet::builder();
         builder.add_text("imported.toml", &text);
         if let Some(error) = builder.review().1.errors().next() {
@@ -207,37 +167,4 @@ fn parse(source: &str, syntax: Syntax) -> Result<Pattern, String> {
         Ok(pattern) => Ok(pattern),
         Err(error) => Err(format!("{error}, in `{source}`")),
     }
-}
-
-fn render(kind: &str, id: Option<&str>, table: &Table) -> String {
-    let id = id.map(|id| format!("id = {}\n", quoted(id))).unwrap_or_default();
-    format!("\n{}[[{kind}]]\n{id}{}", table.comments, table.keys)
-}
-
-/// Single quotes where they will do, so that no backslash is doubled.
-fn quoted(text: &str) -> String {
-    let string = TomlStringBuilder::new(text);
-    let literal = string.as_literal().or_else(|| string.as_ml_literal());
-    literal.unwrap_or_else(|| string.as_basic()).to_toml_value()
-}
-
-pub(crate) fn one_line(text: &str) -> String {
-    let mut plain = Vec::new();
-    sigsift_matcher::clean(text.as_bytes(), &mut plain);
-    let text = String::from_utf8_lossy(&plain);
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
-    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
-}
-
-/// `Out of memory (CUDA)` gives `out-of-memory-cuda`.
-pub(crate) fn slug(name: &str) -> String {
-    // Unlike `is_alphanumeric`, this keeps combining accents with their letters.
-    let is_word = |c: char| c != '_' && regex_syntax::is_word_character(c);
-    let name = one_line(name).replace('\'', "").replace(|c| !is_word(c), " ");
-    one_line(&name).replace(' ', "-").to_lowercase()
-}
-
-#[test]
-fn names_keep_their_accents_and_lose_their_colours() {
-    assert_eq!(slug("\x1b[31mCan't\x1b[0m de\u{301}marrer (C++)"), "cant-de\u{301}marrer-c");
 }

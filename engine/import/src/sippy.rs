@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use crate::cel::Condition;
 use crate::dialect::{Dialect, Translated};
-use crate::sheet::{Patterns, Sheet, Table};
+use crate::sheet::{Patterns, Sheet};
+use crate::table::Table;
 use crate::{Error, Imported};
 
 /// Fields that say which runs a symptom is for, in terms that only Sippy's database knows.
