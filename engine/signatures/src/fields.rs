@@ -12,6 +12,7 @@ use toml::de::{DeTable, DeValue};
 use crate::diagnostic::Diagnostic;
 use crate::loader::Loader;
 use crate::source::Source;
+use crate::spelling::{nearest, suggestion};
 use crate::text::Text;
 
 type Value<'a> = &'a Spanned<DeValue<'a>>;
@@ -170,21 +171,5 @@ impl<'a, 'l> Fields<'a, 'l> {
         let found = value.get_ref().type_str();
         let article = if found.starts_with(['a', 'i']) { "an" } else { "a" };
         self.error(value.span(), format!("`{key}` takes {want}, not {article} {found}"), help)
-    }
-}
-
-/// The one of `names` that `word` is probably a misspelling of.
-pub(crate) fn nearest<'n>(word: &str, names: &[&'n str]) -> Option<&'n str> {
-    let word = word.to_lowercase();
-    let scores = names.iter().map(|&name| (strsim::jaro_winkler(&word, name), name));
-    let (score, name) = scores.max_by(|a, b| a.0.total_cmp(&b.0))?;
-    (score > 0.8).then_some(name)
-}
-
-/// Advice on a `word` that is none of `names`.
-pub(crate) fn suggestion(word: &str, names: &[&str]) -> String {
-    match nearest(word, names) {
-        Some(name) => format!("did you mean `{name}`?"),
-        None => format!("use one of `{}`", names.join("`, `")),
     }
 }

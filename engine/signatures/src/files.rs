@@ -31,6 +31,11 @@ impl Format {
     }
 }
 
+/// Whether a file of this name is loaded with the folder that holds it.
+pub fn is_signature_file(path: &Path) -> bool {
+    Format::of(path).is_some()
+}
+
 /// The file `path`, or the signature files at any depth of the folder `path`, sorted by name.
 pub(crate) fn find(path: &Path) -> Vec<Result<PathBuf>> {
     if !path.is_dir() {
@@ -44,7 +49,7 @@ pub(crate) fn find(path: &Path) -> Vec<Result<PathBuf>> {
     let mut found = Vec::new();
     for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.path())) {
         match entry {
-            Ok(entry) if entry.file_type().is_dir() || Format::of(entry.path()).is_none() => {}
+            Ok(entry) if entry.file_type().is_dir() || !is_signature_file(entry.path()) => {}
             Ok(entry) if entry.file_type().is_file() => found.push(Ok(entry.into_path())),
             Ok(entry) => found.push(Err(unreadable(entry.path(), "it is not a regular file"))),
             Err(error) if error.depth() > 0 && error.path().is_some_and(is_hidden) => {}

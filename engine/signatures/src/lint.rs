@@ -57,6 +57,8 @@ pub(crate) struct Written {
     pub examples: Vec<Place>,
     pub counterexamples: Vec<Place>,
     pub allowed: Vec<Lint>,
+    /// It is no TOML table, so it can have no other key.
+    pub is_bare: bool,
     /// It has a mistake, so what was loaded is not all that its author meant.
     pub is_faulty: bool,
 }

@@ -3,8 +3,9 @@
 use sigsift_model::{About, Assessment, Category, Opinion, Role};
 
 use crate::diagnostic::Diagnostic;
-use crate::fields::{self, Fields};
+use crate::fields::Fields;
 use crate::source::Place;
+use crate::spelling::suggestion;
 use crate::text::Text;
 
 /// The priority of a signature or rule that states none.
@@ -102,7 +103,7 @@ pub(crate) fn check(mention: &Mention, captures: &[&str]) -> Option<Diagnostic> 
     let known = [captures, &AMBIENT].concat();
     (!known.contains(&name.as_str()) && !name.contains('/')).then(|| {
         let error = Diagnostic::new(format!("nothing captures `{name}`"));
-        error.at(place.clone()).help(fields::suggestion(name, &known))
+        error.at(place.clone()).help(suggestion(name, &known))
     })
 }
 

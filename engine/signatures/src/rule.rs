@@ -4,10 +4,11 @@ use jiff::SignedDuration;
 use sigsift_model::SignatureId;
 
 use crate::diagnostic::Diagnostic;
-use crate::fields::{self, Fields};
+use crate::fields::Fields;
 use crate::meaning::{self, Meaning, Mention};
 use crate::set::SignatureSet;
 use crate::source::Place;
+use crate::spelling::nearest;
 use crate::text::Text;
 
 /// A condition over the hits of a run. It holds if all of its parts do.
@@ -132,8 +133,7 @@ impl Draft {
                 None => {
                     let ids: Vec<_> =
                         set.iter().map(|s| &s.id).chain(rules.keys()).map(|id| &id[..]).collect();
-                    let nearest =
-                        fields::nearest(name, &ids).map(|id| format!("did you mean `{id}`?"));
+                    let nearest = nearest(name, &ids).map(|id| format!("did you mean `{id}`?"));
                     let help =
                         nearest.unwrap_or("load the file that defines it with another `-s`".into());
                     (format!("no signature or rule is called `{name}`"), help)

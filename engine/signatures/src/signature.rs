@@ -81,9 +81,14 @@ impl Signature {
             success: false,
             examples: Vec::new(),
             counterexamples: Vec::new(),
-            written: Written { patterns: vec![place.clone()], ..Written::default() },
+            written: Written { patterns: vec![place.clone()], is_bare: true, ..Written::default() },
             place,
         }
+    }
+
+    /// Whether it is only a regex, from a list or the command line, with its place for an id.
+    pub fn is_bare(&self) -> bool {
+        self.written.is_bare
     }
 
     /// Every name that a capture of its hits can have.

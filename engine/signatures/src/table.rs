@@ -6,12 +6,13 @@ use sigsift_matcher::{Pattern, Syntax};
 use toml::de::DeTable;
 
 use crate::diagnostic::Diagnostic;
-use crate::fields::{self, Fields};
+use crate::fields::Fields;
 use crate::lint::{LINTS, Written};
 use crate::loader::Loader;
 use crate::meaning::{self, Meaning};
 use crate::rule::Draft;
 use crate::source::{Place, Source};
+use crate::spelling::{nearest, suggestion};
 use crate::text::Text;
 use crate::{Pick, Region, Signature};
 
@@ -56,9 +57,9 @@ fn read_document(source: &Arc<Source>, top: &DeTable, plugin: Option<&str>, load
     let mut fields = Fields::new(source, top, loader);
     let [tables, rules, ignores] = ["signature", "rule", "ignore"].map(|key| fields.tables(key));
     if plugin.is_none() {
-        fields.refuse_unknown(|key, known| match fields::nearest(key, known) {
+        fields.refuse_unknown(|key, known| match nearest(key, known) {
             None if !top.get(key).is_some_and(|value| value.get_ref().is_array()) => OUTLINE.into(),
-            _ => fields::suggestion(key, known),
+            _ => suggestion(key, known),
         });
         if !fields.mentions("signature") && !fields.mentions("rule") {
             let error = Diagnostic::new(format!("{} holds no signature", source.name));
@@ -94,7 +95,7 @@ fn read_document(source: &Arc<Source>, top: &DeTable, plugin: Option<&str>, load
         let (name, place) =
             named.clone().unwrap_or_else(|| (String::new(), source.at(header.clone())));
         let draft = Draft::read(&mut fields, own(name), place, plugin);
-        fields.refuse_unknown(fields::suggestion);
+        fields.refuse_unknown(suggestion);
         if named.is_some() {
             loader.drafts.push(draft);
         } else if !fields.mentions("id") {
@@ -115,7 +116,7 @@ fn ignore(mut fields: Fields, header: Place) -> Vec<Placed> {
     if let Some(((begin, first), (end, last))) = begin.zip(end) {
         fields.loader.set.regions.push(Region { begin, end, places: [first, last] });
     }
-    fields.refuse_unknown(fields::suggestion);
+    fields.refuse_unknown(suggestion);
     let [regex, literal, begin, end] =
         ["regex", "literal", "begin", "end"].map(|key| fields.mentions(key));
     if begin != end || !(regex || literal || begin) {
@@ -184,7 +185,7 @@ fn signature(mut fields: Fields, header: Place) -> Option<Signature> {
             .errors
             .extend(mentions.iter().filter_map(|name| meaning::check(name, &names)));
     }
-    fields.refuse_unknown(fields::suggestion);
+    fields.refuse_unknown(suggestion);
     if !has_id && !fields.mentions("id") {
         let help = "name it, as in `id = 'disk-full'`";
         fields.error::<()>(header.span.clone(), "the signature has no id", help);

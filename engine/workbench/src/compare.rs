@@ -84,6 +84,5 @@ impl Comparison {
 /// The pattern of a signature whose id is only its place in a list, and moves when a line is added.
 fn listed_pattern(set: &SignatureSet, id: Option<&str>) -> Option<String> {
     let signature = &set[set.find(id?)?];
-    let is_listed = signature.place.file().to_lowercase().ends_with(".txt");
-    (is_listed || signature.id.starts_with("-e:")).then(|| signature.patterns[0].to_string())
+    signature.is_bare().then(|| signature.patterns[0].to_string())
 }

@@ -22,7 +22,7 @@ mod trial;
 use serde::Serialize;
 
 pub use gate::Thresholds;
-pub use labels::{LabelError, MAX_LABELS_SIZE, Sheet};
+pub use labels::{LabelError, Sheet};
 pub use speed::MIN_ROUNDS;
 pub use trial::{Subject, Trial};
 

@@ -13,7 +13,7 @@ pub const MIN_ROUNDS: usize = 3;
 const ROUNDS: (usize, usize) = (7, 50);
 const PATIENCE: Duration = Duration::from_secs(2);
 /// How often the interval of a change holds the true one.
-pub(crate) const CONFIDENCE: f64 = 0.999;
+const CONFIDENCE: f64 = 0.999;
 
 pub(crate) fn wants_round(done: usize, asked: Option<usize>, spent: Duration) -> bool {
     match asked {

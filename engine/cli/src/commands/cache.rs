@@ -1,16 +1,16 @@
 //! `sigsift cache`
 
-use std::fs;
-use std::io::{self, Write};
 use std::path::Path;
+use std::{fs, io};
 
 use anyhow::{Context, Result};
 use bytesize::ByteSize;
 use sigsift_gcs::{Options, Usage};
-
-use crate::Status;
-use crate::output::counted;
 use sigsift_report::terminal::style::{DIM, Inert};
+use sigsift_report::words::plural;
+
+use super::say;
+use crate::Status;
 
 /// Show or clear the cache of downloads and compiled plugins
 #[derive(clap::Args)]
@@ -34,16 +34,12 @@ pub fn run(args: Args) -> Result<Status> {
         let Usage { files, bytes } = usage.with_context(|| {
             format!("cannot {} {}", if clear { "clear" } else { "read" }, folder.display())
         })?;
-        let (files, bytes) = (counted(files, "file"), ByteSize(bytes));
+        let (files, bytes) = (plural(files, "file"), ByteSize(bytes));
         let held = match clear {
             true => format!("removed {files}, {bytes}, from"),
             false => format!("{files}, {bytes}{limit}, in"),
         };
-        let folder = Inert(&folder.to_string_lossy()).to_string();
-        match writeln!(anstream::stdout(), "{DIM}{name:10}{DIM:#} {held} {folder}") {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => anyhow::Ok(()),
-            written => Ok(written?),
-        }
+        say(format_args!("{DIM}{name:10}{DIM:#} {held} {}", Inert(&folder.to_string_lossy())))
     };
     let downloads = if clear { cache.clear() } else { cache.usage() };
     report("downloads", &cache.folder, downloads, &format!(" of {}", ByteSize(cache.capacity)))?;

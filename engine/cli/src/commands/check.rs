@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
+use sigsift_report::words::plural;
 use sigsift_scan::Checked;
 
 use crate::Status;
 use crate::config::{self, Config, is_builtin};
-use crate::output::{self, counted};
+use crate::output;
 use crate::setup;
 
 /// Validate signatures, run their examples, and look for likely mistakes
@@ -70,7 +71,7 @@ pub fn run(Args { paths, deny_warnings, mut setup }: Args) -> anyhow::Result<Sta
         (errors, "error"),
         (warnings, "warning"),
     ];
-    let counts = counts.map(|(count, noun)| counted(count as u64, noun));
+    let counts = counts.map(|(count, noun)| plural(count, noun));
     let status = match errors > 0 || deny_warnings && warnings > 0 {
         true => Status::Failed,
         false => Status::Complete,

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use std::{fs, io};
 
 use anyhow::Context;
+use sigsift_report::words::plural;
 
 use crate::Status;
-use crate::output::{self, counted};
+use crate::output;
 
 /// Print another tool's rules as a signature file
 #[derive(clap::Args)]
@@ -50,11 +51,10 @@ pub fn run(Args { tool, file }: Args) -> anyhow::Result<Status> {
 
     imported.notes.iter().for_each(|note| output::warn(note));
     imported.left_out.iter().for_each(|why| output::warn(&format!("left out {why}")));
-    let (signatures, rules) = (imported.signatures as u64, imported.rules as u64);
     output::tell(format_args!(
         "imported {} and {}; {} left out",
-        counted(signatures, "signature"),
-        counted(rules, "rule"),
+        plural(imported.signatures, "signature"),
+        plural(imported.rules, "rule"),
         imported.left_out.len()
     ));
     Ok(if imported.left_out.is_empty() { Status::Complete } else { Status::Incomplete })

@@ -157,10 +157,8 @@ fn add_stored(
 
 /// The categories that verdicts can have, unless a team's plugin could set any.
 fn categories(signatures: &SignatureSet, plugins: &[Plugin]) -> Option<BTreeSet<String>> {
-    let is_shipped =
-        |plugin: &Plugin| sigsift_plugins::SHIPPED.iter().any(|it| it.name == plugin.name());
     let rules = signatures.rules().iter().map(|rule| &rule.meaning);
     let meanings = signatures.iter().map(|signature| &signature.meaning).chain(rules);
     let names = meanings.filter_map(|it| Some(it.category.as_ref()?.0.clone()));
-    plugins.iter().all(is_shipped).then(|| names.collect())
+    plugins.iter().all(|plugin| setup::is_shipped(plugin.name())).then(|| names.collect())
 }

@@ -11,6 +11,7 @@ use anyhow::{Context, anyhow};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use sigsift_host::Limits;
+use sigsift_signatures::suggestion;
 use toml::Spanned;
 
 use crate::output::Format;
@@ -128,19 +129,8 @@ fn reword(error: &toml::de::Error) -> String {
     let unknown = [("unknown field `", "key"), ("unknown variant `", "value")];
     let reworded = unknown.into_iter().find_map(|(start, noun)| {
         let (word, known) = message.strip_prefix(start)?.rsplit_once("`, expected ")?;
-        let advice = suggest(word, known.split('`').skip(1).step_by(2));
+        let advice = suggestion(word, &Vec::from_iter(known.split('`').skip(1).step_by(2)));
         Some(format!("unknown {noun} `{}`; {advice}", word.escape_debug()))
     });
     reworded.unwrap_or_else(|| message.to_owned())
-}
-
-/// Advice on a `word` that is none of `names`.
-pub fn suggest<'a>(word: &str, names: impl Iterator<Item = &'a str>) -> String {
-    let (word, names) = (word.to_lowercase(), names.collect::<Vec<_>>());
-    let likeness = |name: &str| strsim::jaro_winkler(&word, name);
-    match names.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-        Some(name) if likeness(name) > 0.8 => format!("did you mean `{name}`?"),
-        Some(_) => format!("use one of `{}`", names.join("`, `")),
-        None => "there are none".to_owned(),
-    }
 }

@@ -4,10 +4,11 @@ use std::io::{self, Write};
 
 use bytesize::ByteSize;
 use sigsift_input::{DryRun, Estimate, Scope};
+use sigsift_report::words::plural;
 
 use super::{Args, Share, progress};
 use crate::Status;
-use crate::output::{self, counted};
+use crate::output;
 
 impl Args {
     /// Prints what a scan would read, for people or as one JSON record.
@@ -36,13 +37,13 @@ fn json(estimate: &Estimate) -> serde_json::Result<String> {
 
 fn table(estimate: &Estimate) -> String {
     let amount =
-        |count, bytes| format!("{}, {}", counted(count, "object"), ByteSize(bytes).display().si());
+        |count, bytes| format!("{}, {}", plural(count, "object"), ByteSize(bytes).display().si());
     let mut rows = vec![(
         "to scan",
-        format!("{}, {}", counted(estimate.runs, "run"), amount(estimate.objects, estimate.bytes)),
+        format!("{}, {}", plural(estimate.runs, "run"), amount(estimate.objects, estimate.bytes)),
     )];
     if estimate.unsized_objects > 0 {
-        rows.push(("of unknown size", counted(estimate.unsized_objects, "object")));
+        rows.push(("of unknown size", plural(estimate.unsized_objects, "object")));
     }
     if estimate.lists + estimate.download_objects + estimate.cached_objects > 0 {
         let cost = match estimate.cost {

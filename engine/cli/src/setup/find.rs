@@ -77,7 +77,7 @@ fn download(
         link.rsplit_once("#sha256=").map_or((&*link, None), |(link, pin)| (link, Some(pin)));
     let pin =
         pin.map(|pin| Sha256::try_from(pin.to_owned())).transpose().map_err(anyhow::Error::msg)?;
-    let file = remote.fetch(Path::new(link), &[])?.remove(0);
+    let file = remote.file(Path::new(link))?;
     let plugin = Plugin::from_bytes(&file.name, file.bytes, cache)?;
     match pin {
         Some(pin) => plugin.check_pin(&pin.0)?,

@@ -13,6 +13,7 @@ use sigsift_signatures::{Builder, SignatureSet};
 
 use crate::config::{self, Config, is_builtin};
 use crate::output;
+pub use find::is_shipped;
 use find::{Found, Origin};
 use remote::{Remote, is_remote};
 
@@ -54,7 +55,7 @@ impl Args {
         let here = Path::new(config::FILE);
         match &self.config {
             Some(link) if is_remote(link) => {
-                let file = Remote::default().fetch(link, &[])?.remove(0);
+                let file = Remote::default().file(link)?;
                 Config::parse(Path::new(&file.name), file.text()?)
             }
             Some(path) => Config::read(path),
@@ -123,7 +124,7 @@ impl Args {
             if is_builtin(path) {
                 add_builtin(&mut builder);
             } else if is_remote(path) {
-                for file in remote.fetch(path, &[".toml", ".txt"])? {
+                for file in remote.signature_files(path)? {
                     builder.add_text(&file.name, file.text()?);
                 }
             } else {
@@ -153,7 +154,7 @@ pub fn warn_of_idle(found: &[Found], signatures: &SignatureSet) -> usize {
     count
 }
 
-fn add_builtin(builder: &mut Builder) {
+pub fn add_builtin(builder: &mut Builder) {
     for (name, text) in sigsift_corpus::SIGNATURES {
         builder.add_text(name, text);
     }

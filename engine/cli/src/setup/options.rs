@@ -2,9 +2,10 @@
 
 use anyhow::{Context, bail};
 use sigsift_host::Plugin;
+use sigsift_signatures::suggestion;
 
 use super::find::{Found, Origin, is_shipped, origin_of};
-use crate::config::{Config, PluginOptions, suggest};
+use crate::config::{Config, PluginOptions};
 use crate::output;
 
 /// A plugin chooses its own name. If a table could name no plugin, one that took a new name would
@@ -21,7 +22,7 @@ pub fn check_names(config: &Config, found: &[Found], is_set_aside: bool) -> anyh
         let is_optional =
             options.sha256.is_none() && (is_shipped(name) || options.enabled == Some(false));
         if !is_set_aside && !is_optional {
-            let advice = suggest(name, found.iter().map(|found| found.plugin.name()));
+            let advice = suggestion(name, &Vec::from_iter(found.iter().map(|it| it.plugin.name())));
             bail!("{place}: no plugin is called `{}`; {advice}", name.escape_debug());
         }
         if is_set_aside && found.iter().any(is_unknown) || !is_set_aside && is_shipped(name) {
@@ -71,7 +72,7 @@ fn configure(
             config.place(key.span()),
             plugin.name(),
             key.get_ref().escape_debug(),
-            suggest(key.get_ref(), known.keys().map(String::as_str))
+            suggestion(key.get_ref(), &Vec::from_iter(known.keys().map(String::as_str)))
         );
     }
     if let Some(jobs) = &options.jobs {

@@ -46,11 +46,19 @@ pub fn beside(link: &str, path: &Path) -> PathBuf {
 }
 
 impl Remote {
-    /// The file at `link`. If that is a folder in a bucket, those below it that have one of `endings`.
-    pub fn fetch(&self, link: &Path, endings: &[&str]) -> anyhow::Result<Vec<Fetched>> {
+    pub fn file(&self, link: &Path) -> anyhow::Result<Fetched> {
+        Ok(self.fetch(link, false)?.remove(0))
+    }
+
+    /// The file at `link` or, if that is a folder in a bucket, the signature files below it.
+    pub fn signature_files(&self, link: &Path) -> anyhow::Result<Vec<Fetched>> {
+        self.fetch(link, true)
+    }
+
+    fn fetch(&self, link: &Path, may_be_folder: bool) -> anyhow::Result<Vec<Fetched>> {
         let name = sigsift_input::full_name(link);
         let fetch = || match name.strip_prefix("gs://") {
-            Some(rest) => self.objects(rest, endings),
+            Some(rest) => self.objects(rest, may_be_folder),
             None => Ok(vec![read(
                 name.clone(),
                 self.client()?.fetch_url(&link.to_string_lossy())?.file,
@@ -59,15 +67,15 @@ impl Remote {
         fetch().with_context(|| format!("cannot read {name}"))
     }
 
-    fn objects(&self, name: &str, endings: &[&str]) -> anyhow::Result<Vec<Fetched>> {
+    fn objects(&self, name: &str, may_be_folder: bool) -> anyhow::Result<Vec<Fetched>> {
         let (client, (bucket, path)) = (self.client()?, name.split_once('/').unwrap_or((name, "")));
         let mut objects = Vec::from_iter(client.stat(bucket, path)?);
-        if objects.is_empty() && !endings.is_empty() {
+        if objects.is_empty() && may_be_folder {
             let prefix = if path.is_empty() { String::new() } else { format!("{path}/") };
             for page in client.list(bucket, Query::under(&prefix)) {
                 objects.extend(page?.objects.into_iter().filter(|object| {
-                    let name = object.name.strip_prefix(&prefix).unwrap_or_default().to_lowercase();
-                    endings.iter().any(|ending| name.ends_with(ending))
+                    let name = object.name.strip_prefix(&prefix).unwrap_or_default();
+                    sigsift_signatures::is_signature_file(name.as_ref())
                         && !name.split('/').any(|part| part.starts_with('.'))
                 }));
             }

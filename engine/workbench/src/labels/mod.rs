@@ -12,8 +12,8 @@ use sigsift_scan::Scanner;
 use crate::runs::Runs;
 use names::{Named, Names, is_rounded};
 pub(crate) use score::{Accuracy, Score, Stray};
-use sheet::Row;
-pub use sheet::{MAX_LABELS_SIZE, Sheet};
+pub use sheet::Sheet;
+use sheet::{MAX_LABELS_SIZE, Row};
 
 /// The ways to say that a run should have no verdict.
 const NOTHING: [&str; 5] = ["none", "(none)", "-", "unexplained", "no verdict"];

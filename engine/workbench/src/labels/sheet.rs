@@ -9,7 +9,7 @@ use encoding_rs_io::DecodeReaderBytes;
 use super::{LabelError, Mistake};
 
 /// The size in bytes past which a file of labels is refused.
-pub const MAX_LABELS_SIZE: u64 = 256 << 20;
+pub(super) const MAX_LABELS_SIZE: u64 = 256 << 20;
 
 /// Of those that split equally many rows, the last is taken: text is likelier to hold the first.
 const SEPARATORS: [u8; 4] = *b"|,;\t";

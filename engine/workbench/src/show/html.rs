@@ -1,3 +1,5 @@
+//! A page with plots.
+
 use std::io::{self, Write};
 
 use minijinja::{Value, context};

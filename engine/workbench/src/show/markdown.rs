@@ -1,3 +1,5 @@
+//! A comment for a pull request.
+
 use std::io::{self, Write};
 
 use sigsift_report::formats::markdown::{code, text};

@@ -1,3 +1,5 @@
+//! Tables for a terminal.
+
 use std::io::{self, Write};
 
 use sigsift_report::terminal::screen::{PLAIN, Screen, column, shown};

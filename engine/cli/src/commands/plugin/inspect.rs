@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use sigsift_host::{Cache, INTERFACE_VERSION, Plugin};
-
-use super::{say, signatures};
-use crate::Status;
 use sigsift_report::terminal::style::{DIM, Inert};
+
+use super::signatures;
+use crate::Status;
+use crate::commands::say;
 
 /// Show what a plugin asks for, without running it
 #[derive(clap::Args)]

@@ -8,15 +8,14 @@ mod new;
 mod test;
 mod transcript;
 
-use std::io::{self, Write};
+use std::fs;
 use std::path::Path;
-use std::{fmt, fs};
 
 use anyhow::{Context, Result};
 use sigsift_host::Manifest;
 use sigsift_signatures::SignatureSet;
 
-use crate::Status;
+use crate::{Status, setup};
 
 /// Write, build and test a plugin
 #[derive(clap::Args)]
@@ -45,9 +44,7 @@ pub fn run(args: Args) -> Result<Status> {
 /// The built-in signatures, and those that a plugin brings.
 fn signatures(manifest: &Manifest) -> Result<SignatureSet> {
     let mut builder = SignatureSet::builder();
-    for (name, text) in sigsift_corpus::SIGNATURES {
-        builder.add_text(name, text);
-    }
+    setup::add_builtin(&mut builder);
     builder.add_plugin(&manifest.name, &manifest.text);
     Ok(builder.build()?)
 }
@@ -67,12 +64,4 @@ fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let made = path.parent().map_or(Ok(()), fs::create_dir_all);
     made.and_then(|()| fs::write(path, content))
         .with_context(|| format!("cannot write {}", path.display()))
-}
-
-/// Prints a line. A closed pipe is no reason to stop: the status still tells how cases fared.
-fn say(line: fmt::Arguments) -> Result<()> {
-    match writeln!(anstream::stdout(), "{line}") {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        written => written.context("cannot write to standard output"),
-    }
 }

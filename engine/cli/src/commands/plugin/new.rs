@@ -7,8 +7,9 @@ use anyhow::{Context, Result, ensure};
 use sigsift_sdk::templates;
 
 use super::language::Language;
-use super::{say, write};
+use super::write;
 use crate::Status;
+use crate::commands::say;
 
 /// Make a folder with a working plugin and a test case
 #[derive(clap::Args)]

@@ -6,13 +6,15 @@ use std::path::{self, Path, PathBuf};
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
 use sigsift_host::{Cache, Invalid, LoadError, Plugin};
+use sigsift_report::terminal::style::{DIM, ERROR, Inert, WARNING};
+use sigsift_report::words::plural;
 use similar::TextDiff;
 
 use super::cases::{self, Case};
-use super::{build, read, say, transcript, write};
+use super::{build, read, transcript, write};
 use crate::Status;
-use crate::output::{counted, tell};
-use sigsift_report::terminal::style::{DIM, ERROR, Inert, WARNING};
+use crate::commands::say;
+use crate::output::tell;
 
 const ADDED: Style = AnsiColor::Green.on_default();
 const REMOVED: Style = AnsiColor::Red.on_default();
@@ -56,7 +58,7 @@ pub fn run(Args { folder, accept, wasm }: Args) -> Result<Status> {
         let same = check(&plugin, case, accept).with_context(|| format!("case {}", case.name))?;
         changed += u64::from(!same);
     }
-    let passed = counted(cases.len() as u64 - changed, "case");
+    let passed = plural(cases.len() as u64 - changed, "case");
     match (changed, accept) {
         (0, _) => say(format_args!("{passed} passed"))?,
         (_, true) => say(format_args!("{passed} passed, {changed} accepted"))?,

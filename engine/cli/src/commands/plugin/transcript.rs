@@ -7,10 +7,10 @@ use std::{fmt, io};
 use anyhow::Result;
 use sigsift_host::{Manifest, Plugin};
 use sigsift_model::{Category, Conclusion, Problem};
+use sigsift_report::terminal::style::Inert;
 use sigsift_scan::{Inputs, Options, Reported, Scanner, Sink};
 
 use crate::output::warn;
-use sigsift_report::terminal::style::Inert;
 
 /// Scans `input` with the plugin, its signatures and the built-in ones.
 pub fn record(plugin: Plugin, input: &str) -> Result<String> {
