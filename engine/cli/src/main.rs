@@ -85,7 +85,7 @@ fn explain(error: anyhow::Error) -> Status {
         return Status::Complete;
     }
     match error.downcast_ref::<Diagnostics>() {
-        Some(diagnostics) => output::tell(format_args!("{}", diagnostics.styled().trim_end())),
+        Some(found) => output::tell(format_args!("{}", found.styled(false).trim_end())),
         None => output::error(&error),
     }
     if unwritten.is_some() { Status::Incomplete } else { Status::Refused }

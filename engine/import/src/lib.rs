@@ -24,6 +24,9 @@ pub use jenkins::jenkins;
 pub use pytorch::pytorch;
 pub use sippy::sippy;
 
+/// The most rules that a message should name. It counts the others.
+pub const MAX_NAMED: usize = 20;
+
 /// A signature file, and how it differs from its source. Its comments say the same.
 #[derive(Debug, Default)]
 pub struct Imported {
@@ -57,7 +60,7 @@ pub enum Error {
     #[error("it holds no rule")]
     Empty,
     /// All of its rules were left out, for these reasons.
-    #[error("none of its rules can be carried over:\n  {}", .0.join("\n  "))]
+    #[error("none of its rules can be carried over:\n  {}", first_of(.0))]
     NothingLeft(Vec<String>),
 }
 
@@ -65,6 +68,12 @@ impl Error {
     fn format(expected: &'static str, why: impl ToString) -> Error {
         Error::Format { expected, why: why.to_string().trim_end().into() }
     }
+}
+
+fn first_of(reasons: &[String]) -> String {
+    let (named, rest) = reasons.split_at(reasons.len().min(MAX_NAMED));
+    let more = (!rest.is_empty()).then(|| format!("and {} more", rest.len()));
+    [named, more.as_slice()].concat().join("\n  ")
 }
 
 fn decode(bytes: &[u8]) -> Result<String, Error> {

@@ -61,8 +61,12 @@ fn snippet<'a>(
         .annotation(kind.span(span).label(label))
 }
 
-/// Every mistake that was found in a set's sources. Each displays with its own heading.
-#[derive(Debug)]
+/// How many mistakes are shown before the rest are only counted.
+pub(crate) const SHOWN: usize = 10;
+
+/// Every mistake that was found in a set's sources.
+///
+/// It displays the first ten, errors before warnings, and counts the rest. `{:#}` displays all.
 pub struct Diagnostics(pub(crate) Vec<Diagnostic>);
 
 impl Diagnostics {
@@ -86,19 +90,35 @@ impl Diagnostics {
     }
 
     /// The same text as `Display` gives, with ANSI colours.
-    pub fn styled(&self) -> String {
-        self.render(&Renderer::styled())
+    pub fn styled(&self, all: bool) -> String {
+        self.render(&Renderer::styled(), all)
     }
 
-    fn render(&self, renderer: &Renderer) -> String {
-        let errors: Vec<_> = self.0.iter().map(|error| renderer.render(&[error.group()])).collect();
-        errors.join("\n\n")
+    fn render(&self, renderer: &Renderer, all: bool) -> String {
+        let mut shown = Vec::from_iter(&self.0);
+        let mut rest = Vec::new();
+        if !all && shown.len() > SHOWN {
+            shown.sort_by_key(|each| each.is_warning);
+            rest = shown.split_off(SHOWN);
+        }
+        let mut parts = Vec::from_iter(shown.iter().map(|each| renderer.render(&[each.group()])));
+        if !rest.is_empty() {
+            parts.push(format!("... and {} more; `sigsift check --all` shows them", rest.len()));
+        }
+        parts.join("\n\n")
     }
 }
 
 impl fmt::Display for Diagnostics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.render(&Renderer::plain()))
+        f.write_str(&self.render(&Renderer::plain(), f.alternate()))
+    }
+}
+
+/// This is what a `main` that returns it prints, and so does `unwrap`.
+impl fmt::Debug for Diagnostics {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

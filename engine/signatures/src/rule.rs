@@ -3,7 +3,7 @@
 use jiff::SignedDuration;
 use sigsift_model::SignatureId;
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, SHOWN};
 use crate::fields::Fields;
 use crate::meaning::{self, Meaning, Mention};
 use crate::set::SignatureSet;
@@ -131,9 +131,12 @@ impl Draft {
                 ),
                 Some(term) => return Some(term),
                 None => {
-                    let ids: Vec<_> =
-                        set.iter().map(|s| &s.id).chain(rules.keys()).map(|id| &id[..]).collect();
-                    let nearest = nearest(name, &ids).map(|id| format!("did you mean `{id}`?"));
+                    // Each search compares all ids, so it is spent on the errors that are shown.
+                    let nearest = (errors.len() < SHOWN).then(|| {
+                        let ids = set.iter().map(|s| &s.id).chain(rules.keys());
+                        nearest(name, &Vec::from_iter(ids.map(String::as_str)))
+                    });
+                    let nearest = nearest.flatten().map(|id| format!("did you mean `{id}`?"));
                     let help =
                         nearest.unwrap_or("load the file that defines it with another `-s`".into());
                     (format!("no signature or rule is called `{name}`"), help)

@@ -8,7 +8,7 @@ use sigsift_signatures::{Builder, MAX_SIGNATURES, SignatureSet};
 fn errors(add: impl FnOnce(&mut Builder) -> &mut Builder) -> String {
     let mut builder = SignatureSet::builder();
     add(&mut builder);
-    builder.build().expect_err("the sources have mistakes").to_string()
+    format!("{:#}", builder.build().expect_err("the sources have mistakes"))
 }
 
 fn toml_errors(text: &str) -> String {

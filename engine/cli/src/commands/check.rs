@@ -23,11 +23,15 @@ pub struct Args {
     #[arg(long)]
     deny_warnings: bool,
 
+    /// Show every error and warning, and not only the first ten
+    #[arg(long)]
+    all: bool,
+
     #[command(flatten)]
     setup: setup::Args,
 }
 
-pub fn run(Args { paths, deny_warnings, mut setup }: Args) -> anyhow::Result<Status> {
+pub fn run(Args { paths, deny_warnings, all, mut setup }: Args) -> anyhow::Result<Status> {
     let named = paths.iter().chain(&setup.signatures).chain(&setup.plugin).chain(&setup.config);
     for path in named.filter(|path| !is_builtin(path)) {
         path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
@@ -58,7 +62,7 @@ pub fn run(Args { paths, deny_warnings, mut setup }: Args) -> anyhow::Result<Sta
     let checked = Box::leak(Box::new(Checked::new(builder)));
     let (set, diagnostics) = (checked.signatures(), &checked.diagnostics);
     if diagnostics.count() > 0 {
-        output::tell(format_args!("{}\n", diagnostics.styled().trim_end()));
+        output::tell(format_args!("{}\n", diagnostics.styled(all).trim_end()));
     }
     let own_errors = diagnostics.errors().count();
     let warnings = diagnostics.count() - own_errors + setup::warn_of_idle(&plugins, set);

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::{fs, io};
 
 use anyhow::Context;
+use sigsift_import::MAX_NAMED;
 use sigsift_report::words::plural;
 
 use crate::Status;
@@ -49,8 +50,12 @@ pub fn run(Args { tool, file }: Args) -> anyhow::Result<Status> {
     let imported = import(&bytes).with_context(|| format!("cannot import {}", file.display()))?;
     output::print(&imported.text)?;
 
-    imported.notes.iter().for_each(|note| output::warn(note));
-    imported.left_out.iter().for_each(|why| output::warn(&format!("left out {why}")));
+    let left_out = imported.left_out.iter().map(|why| format!("left out {why}"));
+    let mut warnings = left_out.chain(imported.notes);
+    warnings.by_ref().take(MAX_NAMED).for_each(|warning| output::warn(&warning));
+    if let more @ 1.. = warnings.count() {
+        output::warn(&format!("and {more} more, which the comments of the printed file name"));
+    }
     output::tell(format_args!(
         "imported {} and {}; {} left out",
         plural(imported.signatures, "signature"),

@@ -163,3 +163,17 @@ fn built_in_signatures_are_the_default_and_pass() {
     assert_eq!(folder.run(&["check"]).exits(0).stdout, named);
     assert!(!named.contains(" 0 examples"), "{named}");
 }
+
+#[test]
+fn flood_of_mistakes_shows_a_screenful_with_errors_first_and_counts_the_rest() {
+    let folder = Folder::new();
+    folder.write("a.log", "").write("bad.txt", "(\n".repeat(100_000));
+    let output = folder.run(&["scan", "a.log", "-s", "bad.txt"]).exits(2);
+    assert_headings(&output.tells("and 99990 more"), &["error: unclosed group"; 10]);
+
+    folder.write("s.txt", "same text\n".repeat(31) + "stray|");
+    let output = folder.run(&["check", "s.txt"]).exits(1).prints("1 error, 30 warnings");
+    assert!(output.tells("and 21 more").stderr.starts_with("error: the pattern matches every"));
+    let all = folder.run(&["check", "s.txt", "--all"]).stderr;
+    assert_eq!(all.matches("already has this pattern").count(), 30);
+}

@@ -173,3 +173,14 @@ fn file_of_another_format_is_refused_by_name() {
         folder.run(&["import", tool, "empty"]).exits(2).tells("it holds no rule");
     }
 }
+
+#[test]
+fn flood_of_rules_that_are_left_out_is_counted() {
+    let (folder, bad) = (Folder::new(), "[[rule]]\nname = 'a'\npattern = '('\n".repeat(50));
+    let import = || folder.run(&["import", "pytorch", "rules"]);
+    folder.write("rules", &bad);
+    assert_eq!(import().exits(2).tells("and 30 more").stderr.lines().count(), 22);
+    folder.write("rules", bad + "[[rule]]\nname = 'b'\npattern = 'lost'");
+    let output = import().exits(3).tells("and 30 more");
+    assert_eq!((output.stderr.lines().count(), output.stdout.matches("# Left").count()), (22, 50));
+}
