@@ -114,11 +114,17 @@ impl Builder {
 }
 
 fn file(source: Arc<Source>) -> Input {
-    match Format::of(Path::new(&source.name)) {
+    let name = Path::new(&source.name);
+    match Format::of(name) {
+        Some(_) if name.ends_with(files::CONFIG_FILE) => {
+            let error = Diagnostic::new(format!("{} is not a signature file", source.name));
+            Input::Refused(error.help("a file of this name is read with `--config`").into())
+        }
         Some(format) => Input::File(format, source),
         None => {
             let error = Diagnostic::new(format!("cannot tell the format of {}", source.name));
-            Input::Refused(error.help(files::FORMATS).into())
+            let help = format!("{}; `sigsift import` converts other tools' rules", files::FORMATS);
+            Input::Refused(error.help(help).into())
         }
     }
 }

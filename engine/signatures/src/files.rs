@@ -15,6 +15,9 @@ type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 pub(crate) const FORMATS: &str =
     "the name of a signature file ends in `.toml`, or in `.txt` for one regex a line";
 
+/// The name of the command's configuration, which is TOML too and may lie among signatures.
+pub const CONFIG_FILE: &str = "sigsift.toml";
+
 /// The forms of a signature file.
 pub(crate) enum Format {
     Toml,
@@ -33,7 +36,7 @@ impl Format {
 
 /// Whether a file of this name is loaded with the folder that holds it.
 pub fn is_signature_file(path: &Path) -> bool {
-    Format::of(path).is_some()
+    Format::of(path).is_some() && !path.ends_with(CONFIG_FILE)
 }
 
 /// The file `path`, or the signature files at any depth of the folder `path`, sorted by name.

@@ -37,7 +37,7 @@ mod text;
 
 pub use builder::Builder;
 pub use diagnostic::Diagnostics;
-pub use files::is_signature_file;
+pub use files::{CONFIG_FILE, is_signature_file};
 pub use loader::MAX_SIGNATURES;
 pub use meaning::{DEFAULT_PRIORITY, Meaning, plain_summary};
 pub use rule::{Rule, Term};

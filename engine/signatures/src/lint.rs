@@ -42,8 +42,9 @@ impl Lint {
         advice: &str,
     ) -> Option<Diagnostic> {
         let (name, _) = LINTS.iter().find(|(_, lint)| *lint == self)?;
-        (!signature.written.allowed.contains(&self))
-            .then(|| diagnostic.help(format!("{advice}; if it is meant, add `allow = \"{name}\"`")))
+        let how = if signature.is_bare() { "make it a TOML signature with" } else { "add" };
+        let help = || format!("{advice}; if it is meant, {how} `allow = \"{name}\"`");
+        (!signature.written.allowed.contains(&self)).then(|| diagnostic.help(help()))
     }
 }
 

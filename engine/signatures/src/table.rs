@@ -56,6 +56,13 @@ fn syntax_error(source: &Arc<Source>, error: &toml::de::Error) -> Diagnostic {
 fn read_document(source: &Arc<Source>, top: &DeTable, plugin: Option<&str>, loader: &mut Loader) {
     let mut fields = Fields::new(source, top, loader);
     let [tables, rules, ignores] = ["signature", "rule", "ignore"].map(|key| fields.tables(key));
+    let is_foreign =
+        |(rule, _): &(&DeTable, _)| rule.contains_key("pattern") && !rule.contains_key("id");
+    if tables.is_empty() && !rules.is_empty() && rules.iter().all(is_foreign) {
+        let error = Diagnostic::new(format!("{} is in another tool's format", source.name));
+        let help = "if it is PyTorch's, convert it with `sigsift import pytorch FILE`";
+        return loader.errors.push(error.help(format!("{help}; otherwise, {OUTLINE}")));
+    }
     if plugin.is_none() {
         fields.refuse_unknown(|key, known| match nearest(key, known) {
             None if !top.get(key).is_some_and(|value| value.get_ref().is_array()) => OUTLINE.into(),

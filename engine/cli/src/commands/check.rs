@@ -9,7 +9,7 @@ use sigsift_scan::Checked;
 use crate::Status;
 use crate::config::{self, Config, is_builtin};
 use crate::output;
-use crate::setup;
+use crate::setup::{self, remote::is_remote};
 
 /// Validate signatures, run their examples, and look for likely mistakes
 #[derive(clap::Args)]
@@ -33,7 +33,7 @@ pub struct Args {
 
 pub fn run(Args { paths, deny_warnings, all, mut setup }: Args) -> anyhow::Result<Status> {
     let named = paths.iter().chain(&setup.signatures).chain(&setup.plugin).chain(&setup.config);
-    for path in named.filter(|path| !is_builtin(path)) {
+    for path in named.filter(|path| !is_builtin(path) && !is_remote(path)) {
         path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
     }
     for path in paths {

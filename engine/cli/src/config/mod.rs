@@ -11,6 +11,7 @@ use anyhow::{Context, anyhow};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use sigsift_host::Limits;
+pub use sigsift_signatures::CONFIG_FILE as FILE;
 use sigsift_signatures::suggestion;
 use toml::Spanned;
 
@@ -18,9 +19,6 @@ use crate::output::Format;
 use crate::setup::remote::{self, is_remote};
 pub use values::Sha256;
 use values::{Bounded, Pattern};
-
-/// The file that is read from the current folder.
-pub const FILE: &str = "sigsift.toml";
 
 /// The name that stands for what ships with sigsift, wherever a path could.
 pub const BUILTIN: &str = "builtin";
@@ -98,7 +96,12 @@ impl Config {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let source = Config { path: path.to_owned(), text, ..Config::default() };
         let mut config: Config = toml::from_str(&source.text).map_err(|error| {
-            anyhow!("{}: {}", source.place(error.span().unwrap_or_default()), reword(&error))
+            let span = error.span().unwrap_or_default();
+            anyhow!(
+                "{}: {}",
+                source.place(span.clone()),
+                reword(&error, source.text.get(..span.start).unwrap_or_default())
+            )
         })?;
         let folder = path.parent().unwrap_or(path);
         for named in config.signatures.iter_mut().chain(&mut config.plugins) {
@@ -123,9 +126,15 @@ pub fn is_builtin(path: &Path) -> bool {
     path.as_os_str() == BUILTIN
 }
 
-/// Serde gives an unknown name, and those that it knows, only as prose.
-fn reword(error: &toml::de::Error) -> String {
+/// Serde gives its findings only as prose, in its own terms. `before` is the text up to the mistake.
+fn reword(error: &toml::de::Error, before: &str) -> String {
     let message = error.message();
+    if message.starts_with("unknown field `signature`") && before.trim_end().ends_with("[[") {
+        return "signatures go in a file of their own; name it in `signatures = [\"FILE\"]`".into();
+    }
+    if message.ends_with("expected a sequence") {
+        return "this takes a list, so put the value in `[` and `]`".into();
+    }
     let unknown = [("unknown field `", "key"), ("unknown variant `", "value")];
     let reworded = unknown.into_iter().find_map(|(start, noun)| {
         let (word, known) = message.strip_prefix(start)?.rsplit_once("`, expected ")?;

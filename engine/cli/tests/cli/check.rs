@@ -177,3 +177,13 @@ fn flood_of_mistakes_shows_a_screenful_with_errors_first_and_counts_the_rest() {
     let all = folder.run(&["check", "s.txt", "--all"]).stderr;
     assert_eq!(all.matches("already has this pattern").count(), 30);
 }
+
+#[test]
+fn signatures_in_a_bucket_are_checked_as_a_scan_would_load_them() {
+    let (folder, server) = (Folder::new(), sigsift_gcs::testing::Server::start());
+    server.put("team", "set/a.TXT", "disk full");
+    server.put("team", "set/sigsift.toml", "signatures = ['.']");
+    let mut check = folder.command(&["check", "gs://team/set"]);
+    check.env("STORAGE_EMULATOR_HOST", server.endpoint()).env("SIGSIFT_CACHE_SIZE", "0");
+    Output::from(check.output().unwrap()).exits(0).prints("1 signature,");
+}

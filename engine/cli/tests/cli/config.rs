@@ -83,9 +83,19 @@ fn mistake_is_refused_with_its_line_and_the_nearest_name() {
         ("[plugin.scc]\nsettings.owner = 1", "2: plugin scc has no setting `owner`; did you mean"),
         ("\n[plugin.owner]", "2: no plugin is called `owner`; did you mean `owners`?"),
         ("\n\nplugins = [", "3: "),
+        ("signatures = 'a.toml'", "1: this takes a list"),
+        ("[[signature]]\nid = 'a'", "1: signatures go in a file of their own"),
     ] {
         team.write("sigsift.toml", config);
         team.scan("a.log").refuses(&format!("sigsift.toml:{message}"));
     }
     team.scan("a.log --config missing.toml").refuses("cannot read missing.toml");
+}
+
+#[test]
+fn file_may_lie_among_the_signatures_and_is_not_taken_for_them() {
+    let team = Team::new("label\n");
+    team.write("sigsift.toml", "signatures = ['.']");
+    assert_eq!(team.scan("a.log --format jsonl").hits("signature"), json!(["label"]));
+    team.scan("a.log -s sigsift.toml").refuses("is read with `--config`");
 }

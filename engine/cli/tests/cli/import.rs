@@ -184,3 +184,12 @@ fn flood_of_rules_that_are_left_out_is_counted() {
     let output = import().exits(3).tells("and 30 more");
     assert_eq!((output.stderr.lines().count(), output.stdout.matches("# Left").count()), (22, 50));
 }
+
+#[test]
+fn rules_that_were_not_imported_get_one_error_that_names_the_command() {
+    let folder = Folder::new();
+    folder.write("a.toml", "[[rule]]\nname = 'a'\npattern = 'b'").write("a.yaml", "- name: a");
+    for file in ["a.toml", "a.yaml"] {
+        folder.run(&["check", file]).exits(1).tells("`sigsift import").prints(" 1 error,");
+    }
+}
