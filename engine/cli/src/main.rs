@@ -17,9 +17,16 @@ use sigsift_signatures::Diagnostics;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+const EXAMPLES: &str = "\
+Examples:
+  sigsift scan logs/                            What broke, by the built-in signatures
+  sigsift scan logs/ -e 'timed out' --hits      Each line that matches a regex
+  sigsift scan gs://BUCKET/logs/JOB --since 2d  How often each fault hit a job, and since when
+  sigsift explain LINK-TO-A-PROW-RUN            Why one run failed";
+
 /// Tells which known failure hit which CI runs, over gigabytes of logs in seconds.
 #[derive(Parser)]
-#[command(version, max_term_width = 100)]
+#[command(version, max_term_width = 100, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

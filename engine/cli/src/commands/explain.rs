@@ -18,7 +18,7 @@ use crate::setup::{self, Setup};
 
 /// Show one run's verdict, timeline and evidence, and why the other findings lost
 #[derive(clap::Args)]
-#[command(mut_arg("inputs", |arg| arg.value_name("RUN").num_args(1).help("A run's folder or link, or a log")))]
+#[command(mut_arg("inputs", |arg| arg.value_name("RUN").num_args(1).action(clap::ArgAction::Set).help("A run's folder or link, or a log")))]
 pub struct Args {
     #[command(flatten)]
     inputs: inputs::Args,
@@ -34,13 +34,23 @@ pub struct Args {
     #[command(flatten, next_help_heading = "Stored results")]
     choice: Choice,
 
-    /// Print the run's result as JSON
-    #[arg(long, help_heading = "Output")]
+    /// How to print the result
+    #[arg(long, value_enum, ignore_case = true, default_value = "text", help_heading = "Output")]
+    format: Format,
+
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format", help_heading = "Output")]
     json: bool,
 
     /// Show credentials, which are otherwise replaced by asterisks
     #[arg(long, help_heading = "Output")]
     no_mask: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
 }
 
 /// Keeps the first run, and stops the scan at a second.
@@ -89,7 +99,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let complete = summary?.complete;
     inputs::warn_of_idle(&watched);
     let Some(result) = result else { bail!("{name} holds no run") };
-    print(&result, args.json).map_err(Error::Sink)?;
+    print(&result, &args).map_err(Error::Sink)?;
     Ok(if complete { Status::Complete } else { Status::Incomplete })
 }
 
@@ -113,14 +123,14 @@ fn from_results(args: &Args) -> anyhow::Result<Status> {
     };
     let show = |_: &_, result: RunResult| {
         result.problems.iter().for_each(output::problem);
-        print(&result, args.json)
+        print(&result, args)
     };
     catalog.results(found, show).map_err(Error::Sink)?;
     Ok(if complete { Status::Complete } else { Status::Incomplete })
 }
 
-fn print(result: &RunResult, json: bool) -> io::Result<()> {
-    if json {
+fn print(result: &RunResult, args: &Args) -> io::Result<()> {
+    if args.json || args.format == Format::Json {
         return writeln!(io::stdout(), "{}", serde_json::to_string_pretty(result)?);
     }
     report::in_colour(|width, out| terminal::explain(result, width, out))

@@ -2,18 +2,20 @@
 
 use std::collections::BTreeSet;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use anyhow::bail;
 use sigsift_host::Plugin;
 use sigsift_input::Shard;
 use sigsift_scan::{Error, Kernel, Options, Scanner, Summary};
-use sigsift_signatures::SignatureSet;
+use sigsift_signatures::{Signature, SignatureSet};
 use sigsift_store::Request;
 
 use crate::Status;
 use crate::inputs::{self, Share, progress};
 use crate::output::{self, Format, Printer, report};
 use crate::results::keep::{self, Keeper, Known};
+use crate::setup::remote::is_remote;
 use crate::setup::{self, Setup};
 
 /// Find signatures in logs, and report what broke, how often and since when
@@ -66,8 +68,40 @@ pub struct Args {
     no_mask: bool,
 }
 
+impl Args {
+    /// Other tools take a pattern first, and write a file with `-o`.
+    fn refuse_slips(&self) -> anyhow::Result<()> {
+        let is_missing = |path: &Path| matches!(path.try_exists(), Ok(false));
+        if let [first, second, ..] = &self.inputs.inputs[..]
+            && self.setup.regexp.is_empty()
+            && self.setup.signatures.is_empty()
+            && is_missing(first)
+            && first.as_os_str() != "-"
+            && !first.to_string_lossy().contains("://")
+            && (!is_missing(second) || is_remote(second))
+        {
+            let name = first.display();
+            bail!("cannot scan {name}: there is no such file or folder; a pattern goes after -e");
+        }
+        if let Some(place) = self.output.as_deref().filter(|it| !is_remote(it) && is_missing(it))
+            && let Some(ending) = place.extension()
+            && ["json", "jsonl", "csv", "html", "md", "txt", "xml"]
+                .iter()
+                .any(|it| ending.eq_ignore_ascii_case(it))
+        {
+            bail!(
+                "-o {}: this stores results in a folder, for `sigsift report`; to write one file, \
+                 use `--format FORMAT > FILE` or `--html FILE`",
+                place.display()
+            );
+        }
+        Ok(())
+    }
+}
+
 pub fn run(args: Args) -> anyhow::Result<Status> {
     args.shard.iter().try_for_each(|_| args.inputs.filter.refuse_ages())?;
+    args.refuse_slips()?;
     let config = args.setup.config()?;
     let Setup { signatures, plugins } = args.setup.load(&config)?;
     let (scopes, format) = (
@@ -133,6 +167,10 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     let summary = scanned?;
     inputs::warn_of_idle(&watched);
     let status = printer.finish(&summary).map_err(Error::Sink)?;
+    let is_bare = || scanner.signatures().iter().all(Signature::is_bare);
+    if format == Format::Text && !is_streamed && summary.hits > 0 && is_bare() {
+        output::note("--hits prints each line that matches");
+    }
     scanner
         .plugins()
         .flat_map(|plugin| plugin.warnings())

@@ -30,6 +30,14 @@ pub struct Args {
     #[arg(short = 'e', long, value_name = "REGEX", allow_hyphen_values = true)]
     pub regexp: Vec<String>,
 
+    /// Let the patterns of -e match in any letter case
+    #[arg(short, long, requires = "regexp")]
+    ignore_case: bool,
+
+    /// Take the patterns of -e as plain text
+    #[arg(short = 'F', long, requires = "regexp")]
+    fixed_strings: bool,
+
     /// A plugin's .wasm file, a folder of them, LINK#sha256=HEX, or `builtin`
     #[arg(short, long, value_name = "PLUGIN")]
     pub plugin: Vec<PathBuf>,
@@ -132,12 +140,19 @@ impl Args {
             }
         }
         for regex in self.regexp.iter().filter(|_| instead.is_none()) {
-            builder.add_expression(regex);
+            builder.add_expression(&self.expression(regex));
         }
         for Found { plugin, .. } in &found {
             builder.add_plugin(plugin.name(), &plugin.manifest().text);
         }
         Ok((builder, found))
+    }
+
+    /// The flags become part of the regex, and so of the id of stored results.
+    fn expression(&self, pattern: &str) -> String {
+        let regex = if self.fixed_strings { regex::escape(pattern) } else { pattern.to_owned() };
+        // An empty pattern stays empty, to be refused.
+        if self.ignore_case && !regex.is_empty() { format!("(?i){regex}") } else { regex }
     }
 }
 

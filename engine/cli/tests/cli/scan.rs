@@ -153,3 +153,27 @@ fn closed_pipe_ends_the_scan_quietly() {
     drop(child.stdout.take());
     assert_eq!(Output::from(child.wait_with_output().unwrap()).exits(0).stderr, "");
 }
+
+#[test]
+fn expression_takes_the_flags_of_grep() {
+    let folder = Folder::new();
+    folder.write("a.log", "a.c\nA.C\nabc\nABC\n");
+    for (flags, hits) in [("-c", 2), ("-ci", 4), ("-cF", 1), ("-ciF", 2)] {
+        folder.run(&["scan", "a.log", "-e", "a.c", flags]).exits(0).prints(&format!("\t{hits}\n"));
+    }
+    folder.run(&["scan", "a.log", "-i", "-e", ""]).refuses("the pattern is empty");
+    folder.run(&["scan", "a.log", "-i"]).refuses("--regexp");
+    folder.run(&["scan", ".", "-e", "abc"]).exits(0).tells("--hits prints each line");
+}
+
+#[test]
+fn habits_from_other_tools_get_the_right_spelling() {
+    let folder = Folder::new();
+    folder.write("a.log", "panic: x\n").write("b.log", "");
+    folder.run(&["scan", "panic.*", "a.log"]).refuses("a pattern goes after -e");
+    folder.run(&["scan", "a.log", "-o", "out.json"]).refuses("--format FORMAT > FILE");
+    assert!(!folder.path("out.json").exists());
+    folder.run(&["explain", "a.log", "b.log"]).refuses("unexpected argument");
+    let json = folder.run(&["explain", "a.log", "--json"]).exits(0).stdout;
+    assert_eq!(folder.run(&["explain", "a.log", "--format", "json"]).stdout, json);
+}

@@ -132,7 +132,7 @@ impl Scan {
             let globs = Vec::from_iter(self.values(option).map(String::from));
             Globs::new(&globs).with_context(|| format!("--{option}"))?;
         }
-        if self.has("regexp") {
+        if self.has("regexp") && !self.has("fixed-strings") {
             let mut builder = SignatureSet::builder();
             for regex in self.values("regexp") {
                 builder.add_expression(regex);
