@@ -8,7 +8,8 @@ pub enum Error {
     Scheme(String),
 
     #[error(
-        "{place} holds something other than results, such as {example}; name a new or empty folder"
+        "{place} holds something other than results, such as {example}; results have a \
+         folder of their own, which `sigsift scan -o` makes"
     )]
     Foreign { place: String, example: String },
 
