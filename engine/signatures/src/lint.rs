@@ -103,6 +103,11 @@ fn of_pattern(signature: &Signature, pattern: &Pattern, place: &Place) -> Option
             let advice = "look for a stray `|`, or a `?` or `*` that makes all of it optional";
             return Lint::EveryLine.report(signature, error, advice);
         }
+        if place.text().contains('\u{a0}') {
+            let warning = Diagnostic::warning("the pattern has a no-break space").at(place.clone());
+            let help = r"pasting from a page leaves these; type a space or, if it is meant, `\xA0` in a regex";
+            return Some(warning.help(help));
+        }
         let message = "the pattern has nothing to filter on, so it is tried on every line";
         let warning = pattern.is_unfiltered().then(|| Diagnostic::warning(message))?;
         let advice = "add a word that every such line has";

@@ -187,3 +187,9 @@ fn signatures_in_a_bucket_are_checked_as_a_scan_would_load_them() {
     check.env("STORAGE_EMULATOR_HOST", server.endpoint()).env("SIGSIFT_CACHE_SIZE", "0");
     Output::from(check.output().unwrap()).exits(0).prints("1 signature,");
 }
+
+#[test]
+fn no_break_space_is_a_warning_unless_it_is_spelt_out() {
+    let output = check("signature = [{ id = 'a', regex = ['disk\u{a0}full', 'disk\\xA0lost'] }]");
+    assert_headings(&output.exits(0), &["warning: the pattern has a no-break space"]);
+}
