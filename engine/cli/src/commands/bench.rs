@@ -20,6 +20,8 @@ use crate::{Status, output};
 
 /// Measure the cost and quality of signatures, and compare them with an older set
 #[derive(clap::Args)]
+#[command(mut_arg("inputs", |arg| arg.help("Files, folders, buckets or links, each read many times")))]
+#[command(mut_arg("no_cache", |arg| arg.hide(true)), mut_arg("max_download", |arg| arg.hide(true)))]
 pub struct Args {
     /// Threads to read and match with [default: one for each core]
     #[arg(short = 'j', long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
