@@ -144,8 +144,8 @@ impl Reader {
     }
 
     /// Runs the page's commands, and gives each other block to `read` in its turn.
-    fn follow(&self, page: &str, mut read: impl FnMut(&Block)) {
-        let (blocks, endpoint) = (blocks(page), self.server.endpoint());
+    fn follow(&self, page: &str, blocks: &[Block], mut read: impl FnMut(&Block)) {
+        let endpoint = self.server.endpoint();
         for (at, block) in blocks.iter().enumerate() {
             let Some((mut script, mut shown)) = block.commands() else {
                 read(block);
@@ -161,7 +161,7 @@ impl Reader {
             let expected = next.is_some_and(|next| next.language == "diff").into();
             assert!(
                 status == Some(expected)
-                    && !stderr.contains("warning: ")
+                    && !["warning: ", "command not found"].iter().any(|it| stderr.contains(it))
                     && shown.split("...\n").all(|part| stdout.contains(part)),
                 "{page}:\n{script}\nshould print:\n{shown}\nand gave {status:?}:\n{stdout}{stderr}"
             );
@@ -186,15 +186,17 @@ fn commands_of_every_page_work_and_print_what_it_shows() {
             scope.spawn(move || {
                 let reader = Reader::new();
                 reader.shell(given(page)).exits(0);
-                reader.follow(page, |_| {});
+                reader.follow(page, &blocks(page), |_| {});
             });
         }
     });
 }
 
 #[test]
+#[should_panic = "ls: command not found"]
 fn program_that_is_not_listed_fails_its_block() {
-    Reader::new().shell("ls\nsigsift --version").exits(127).tells("ls: command not found");
+    let block = Block { language: "sh".into(), text: "ls && date\nsigsift --version".into() };
+    Reader::new().follow("a page", &[block], |_| {});
 }
 
 #[test]
@@ -202,21 +204,24 @@ fn plugin_guide_leads_from_new_to_a_labelled_scan() {
     let reader = Reader { has_toolchain: true, ..Reader::new() };
     let read = |file: &str| fs::read_to_string(reader.folder.path(file)).unwrap();
     let mut has_seen_template = false;
-    reader.follow(PLUGIN_GUIDE, |Block { language, text }| match language.as_str() {
-        "rust" if !has_seen_template => {
-            assert!(read("retries/src/lib.rs").contains(text), "the template differs");
-            has_seen_template = true;
+    reader.follow(PLUGIN_GUIDE, &blocks(PLUGIN_GUIDE), |Block { language, text }| {
+        match language.as_str() {
+            "rust" if !has_seen_template => {
+                assert!(read("retries/src/lib.rs").contains(text), "the template differs");
+                has_seen_template = true;
+            }
+            "rust" => {
+                let opening = "-> Option<Opinion> {\n";
+                let edited =
+                    read("retries/src/lib.rs").replace(opening, &format!("{opening}{text}"));
+                reader.folder.write("retries/src/lib.rs", edited);
+            }
+            "python" => {
+                reader.folder.run(&["plugin", "new", "other", "--lang", "python"]).exits(0);
+                assert!(read("other/plugin.py").contains(text), "the template differs");
+            }
+            _ => {}
         }
-        "rust" => {
-            let opening = "-> Option<Opinion> {\n";
-            let edited = read("retries/src/lib.rs").replace(opening, &format!("{opening}{text}"));
-            reader.folder.write("retries/src/lib.rs", edited);
-        }
-        "python" => {
-            reader.folder.run(&["plugin", "new", "other", "--lang", "python"]).exits(0);
-            assert!(read("other/plugin.py").contains(text), "the template differs");
-        }
-        _ => {}
     });
     reader.shell("sigsift plugin test").exits(0).prints("1 case passed");
 
