@@ -45,7 +45,7 @@ fn of_signature(ledger: &Ledger, all: &[(SignatureId, &Account)]) -> Finding {
     finding
 }
 
-pub(crate) fn of_rule(ledger: &Ledger, rule: &Rule, hits: &[&Kept]) -> Finding {
+pub(crate) fn of_rule(ledger: &Ledger, rule: &Rule, hits: &[Kept]) -> Finding {
     let value = |name: &str| hits.iter().find_map(|hit| ledger.value(hit, name));
     let mut groups = Tally::default();
     account::group(&rule.meaning, value).iter().for_each(|group| groups.add(group, 1, MAX_GROUPS));

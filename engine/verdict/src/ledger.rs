@@ -12,7 +12,7 @@ use sigsift_signatures::{SignatureSet, Term};
 use crate::account::{self, Account, Kept, Text};
 use crate::clue::{self, LAST_LINES, MAX_CLUES};
 use crate::failures::{self, Operator, Report};
-use crate::rules::Marks;
+use crate::marks::Marks;
 use crate::stamp::Stamp;
 
 /// The most fingerprints that a passing run keeps.
@@ -308,7 +308,10 @@ impl<'a> Ledger<'a> {
             self.marks.add(hit.signature, kept);
         }
         if !opinions.is_empty() && self.citable.len() < MAX_CITABLE {
-            self.citable.push(kept.clone());
+            // A plugin can attach megabytes to each hit, and a citation shows none of that.
+            let shown = kept.values.iter().filter(|(name, _)| name == "test" || name == "step");
+            let values = shown.cloned().collect();
+            self.citable.push(Kept { values, opinions: Vec::new(), ..kept.clone() });
         }
         let ambient = |name: &str| match name {
             "test" => hit.test.map(|test| test.name.as_str()),

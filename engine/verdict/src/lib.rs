@@ -12,6 +12,7 @@ pub mod clue;
 mod failures;
 mod findings;
 mod ledger;
+mod marks;
 mod rules;
 mod stamp;
 mod verdict;

@@ -8,42 +8,7 @@ use sigsift_signatures::{Rule, Term};
 
 use crate::account::Kept;
 use crate::ledger::Ledger;
-
-/// The most hits that a run keeps for rules that compare hits.
-pub(crate) const MAX_MARKS: usize = 100_000;
-
-/// The hits that rules compare.
-#[derive(Debug, Default)]
-pub(crate) struct Marks {
-    marks: Vec<Mark>,
-    pub overflowed: bool,
-}
-
-#[derive(Debug)]
-struct Mark {
-    signature: SignatureId,
-    hit: Kept,
-    /// How many hits it stands for.
-    weight: u64,
-}
-
-impl Marks {
-    pub fn add(&mut self, signature: SignatureId, hit: &Kept) {
-        let second = |hit: &Kept| hit.stamp?.order(None).map(Timestamp::as_second);
-        let is_alike = |mark: &Mark| {
-            (mark.signature, mark.hit.log, mark.hit.text_of, second(&mark.hit), &mark.hit.values)
-                == (signature, hit.log, hit.text_of, second(hit), &hit.values)
-        };
-        // Of a burst of like hits, the first few and the last say all that a rule can ask.
-        let in_burst = self.marks.last_chunk::<8>().is_some_and(|last| last.iter().all(is_alike));
-        let weight = 1 + self.marks.pop_if(|_| in_burst).map_or(0, |last| last.weight);
-        if self.marks.len() < MAX_MARKS {
-            self.marks.push(Mark { signature, hit: hit.clone(), weight });
-        } else {
-            self.overflowed = true;
-        }
-    }
-}
+use crate::marks::Mark;
 
 /// Why a rule does not hold.
 #[derive(Clone, Debug)]
@@ -54,10 +19,10 @@ pub(crate) enum Miss {
 }
 
 /// The hits that show a rule, or why it does not hold.
-pub(crate) type Outcome<'l> = Result<Vec<&'l Kept>, Miss>;
+pub(crate) type Outcome<Hit = Kept> = Result<Vec<Hit>, Miss>;
 
 /// The outcome of each rule of the ledger's set.
-pub(crate) fn apply<'l>(ledger: &'l Ledger) -> Vec<Outcome<'l>> {
+pub(crate) fn apply(ledger: &Ledger) -> Vec<Outcome> {
     let mut outcomes: Vec<Outcome> = vec![Err(Miss::Absent); ledger.set.rules().len()];
     for &position in ledger.set.rule_order() {
         let rule = &ledger.set.rules()[position];
@@ -68,13 +33,13 @@ pub(crate) fn apply<'l>(ledger: &'l Ledger) -> Vec<Outcome<'l>> {
                 (ledger.counted(id).map(|account| account.hits).sum(), first)
             }
             Term::Rule(other) => {
-                outcomes[other].as_ref().map_or((0, None), |hits| (1, hits.last().copied()))
+                outcomes[other].as_ref().map_or((0, None), |hits| (1, hits.last()))
             }
         };
         outcomes[position] = match count(ledger, rule, found) {
             Err(Miss::Absent) => Err(Miss::Absent),
             _ if rule.compares_hits() => compare(ledger, rule),
-            outcome => outcome,
+            outcome => outcome.map(|hits| hits.into_iter().cloned().collect()),
         };
     }
     outcomes
@@ -88,11 +53,11 @@ fn name<'l>(ledger: &'l Ledger, term: Term) -> &'l str {
 }
 
 /// Checks the parts of a rule that only count. `found` gives a term's hits and the first of them.
-fn count<'l>(
+fn count<Hit>(
     ledger: &Ledger,
     rule: &Rule,
-    found: impl Fn(Term) -> (u64, Option<&'l Kept>),
-) -> Outcome<'l> {
+    found: impl Fn(Term) -> (u64, Option<Hit>),
+) -> Outcome<Hit> {
     let any: u64 = rule.any.iter().map(|&term| found(term).0).sum();
     let mut needed =
         rule.all.iter().map(|all| all.0).chain(rule.sequence.iter().map(|&id| Term::Signature(id)));
@@ -113,12 +78,12 @@ fn count<'l>(
 }
 
 /// Checks a rule with `sequence`, `within` or `same` in each group of hits with the same values.
-fn compare<'l>(ledger: &'l Ledger, rule: &Rule) -> Outcome<'l> {
-    let mut groups: BTreeMap<Vec<&str>, HashMap<SignatureId, Vec<&Mark>>> = BTreeMap::new();
-    for mark in &ledger.marks.marks {
+fn compare(ledger: &Ledger, rule: &Rule) -> Outcome {
+    let mut groups: BTreeMap<Vec<String>, HashMap<SignatureId, Vec<&Mark>>> = BTreeMap::new();
+    for mark in ledger.marks.iter() {
         if rule.terms().any(|term| term == Term::Signature(mark.signature))
-            && ledger.counts(mark.hit.text_of)
-            && let Some(key) = rule.same.iter().map(|name| ledger.value(&mark.hit, name)).collect()
+            && ledger.counts(mark.text_of)
+            && let Some(key) = same_values(ledger, rule, mark)?
         {
             groups.entry(key).or_default().entry(mark.signature).or_default().push(mark);
         }
@@ -128,12 +93,11 @@ fn compare<'l>(ledger: &'l Ledger, rule: &Rule) -> Outcome<'l> {
         let marks = |term: Term| {
             term.signature().and_then(|id| group.get(&id)).map_or(&[][..], Vec::as_slice)
         };
-        let found = |term| {
-            (marks(term).iter().map(|mark| mark.weight).sum(), marks(term).first().map(|m| &m.hit))
-        };
+        let found =
+            |term| (marks(term).iter().map(|mark| mark.weight).sum(), marks(term).first().copied());
         let timed = |term| {
-            let time = |hit: &Kept| hit.stamp.and_then(|stamp| stamp.order(ledger.near));
-            marks(term).iter().map(|mark| Timed { hit: &mark.hit, time: time(&mark.hit) }).collect()
+            let time = |hit: &Mark| hit.stamp.and_then(|stamp| stamp.order(ledger.near));
+            marks(term).iter().map(|&hit| Timed { hit, time: time(hit) }).collect()
         };
         let outcome = count(ledger, rule, found).and_then(|mut shown| {
             if !rule.sequence.is_empty() {
@@ -148,7 +112,7 @@ fn compare<'l>(ledger: &'l Ledger, rule: &Rule) -> Outcome<'l> {
             Ok(shown)
         });
         match outcome {
-            Ok(shown) => return Ok(shown),
+            Ok(shown) => return shown.into_iter().map(|mark| recall(ledger, mark)).collect(),
             Err(near @ Miss::Near(_)) => miss = near,
             Err(Miss::Absent) => {}
         }
@@ -156,9 +120,22 @@ fn compare<'l>(ledger: &'l Ledger, rule: &Rule) -> Outcome<'l> {
     Err(miss)
 }
 
+/// What a hit has for each name in a rule's `same`, unless it lacks one.
+fn same_values(ledger: &Ledger, rule: &Rule, mark: &Mark) -> Result<Option<Vec<String>>, Miss> {
+    if rule.same.is_empty() {
+        return Ok(Some(Vec::new()));
+    }
+    let hit = recall(ledger, mark)?;
+    Ok(rule.same.iter().map(|name| ledger.value(&hit, name).map(String::from)).collect())
+}
+
+fn recall(ledger: &Ledger, mark: &Mark) -> Result<Kept, Miss> {
+    ledger.marks.recall(mark).map_err(Miss::Near)
+}
+
 #[derive(Clone, Copy)]
 struct Timed<'l> {
-    hit: &'l Kept,
+    hit: &'l Mark,
     time: Option<Timestamp>,
 }
 
@@ -169,7 +146,7 @@ type Link = Option<(Option<Timestamp>, usize)>;
 fn sequence<'l>(
     stages: &[Vec<Timed<'l>>],
     within: Option<SignedDuration>,
-) -> Result<Vec<&'l Kept>, String> {
+) -> Result<Vec<&'l Mark>, String> {
     let mut links: Vec<Vec<Link>> =
         vec![stages[0].iter().map(|first| Some((first.time, 0))).collect()];
     for pair in stages.windows(2) {
@@ -247,7 +224,7 @@ fn extend(previous: &[Timed], links: &[Link], next: &[Timed]) -> Vec<Link> {
 fn together<'l>(
     stages: &[Vec<Timed<'l>>],
     within: SignedDuration,
-) -> Result<Vec<&'l Kept>, String> {
+) -> Result<Vec<&'l Mark>, String> {
     let all = stages
         .iter()
         .enumerate()
@@ -258,7 +235,7 @@ fn together<'l>(
     let mut latest = vec![None; stages.len()];
     for (now, stage, hit) in timed {
         latest[stage] = Some((now, hit));
-        let recent = |seen: &Option<(Timestamp, &'l Kept)>| {
+        let recent = |seen: &Option<(Timestamp, &'l Mark)>| {
             seen.filter(|(then, _)| now.duration_since(*then) <= within)
         };
         if let Some(hits) = latest.iter().map(|seen| Some(recent(seen)?.1)).collect() {
@@ -275,6 +252,11 @@ mod tests {
     use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
+
+    fn mark(log: usize, line: u64) -> Mark {
+        let (text_of, stamp, quote) = Default::default();
+        Mark { signature: SignatureId(0), weight: 1, text_of, log, line, stamp, quote }
+    }
 
     fn precedes(a: &Timed, b: &Timed) -> bool {
         match a.hit.log == b.hit.log {
@@ -294,7 +276,7 @@ mod tests {
             within in proptest::option::of(0..5i64),
         ) {
             hits.sort_by_key(|&(log, ..)| log);
-            let kept = (0..).zip(&hits).map(|(line, &(log, ..))| Kept { log, line, ..Kept::default() });
+            let kept = (0..).zip(&hits).map(|(line, &(log, ..))| mark(log, line));
             let kept: Vec<_> = kept.collect();
             let mut stages = vec![Vec::new(); 3];
             for (hit, &(_, stage, second)) in kept.iter().zip(&hits) {

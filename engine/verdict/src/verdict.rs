@@ -13,7 +13,7 @@ use crate::account::{Account, CHILD, Text};
 use crate::failures::{self, Open};
 use crate::findings;
 use crate::ledger::Ledger;
-use crate::rules::{self, MAX_MARKS, Miss};
+use crate::rules::{self, Miss};
 
 /// The most failures that a result lists, and rivals for each.
 const MAX_FAILURES: usize = 200;
@@ -34,11 +34,10 @@ pub(crate) fn reach(ledger: Ledger, conclusions: Vec<Conclusion>) -> RunResult {
             }
             Err(Miss::Absent) => false,
         };
-        if is_unsure && rule.compares_hits() && ledger.marks.overflowed {
-            let message = format!(
-                "the rule {} saw only the first {MAX_MARKS} hits, which is the limit",
-                rule.id
-            );
+        if let Some(shortfall) =
+            ledger.marks.shortfall().filter(|_| is_unsure && rule.compares_hits())
+        {
+            let message = format!("the rule {} {shortfall}", rule.id);
             problems.push(Problem::with_file(&ledger.result.run.id, message));
         }
     }

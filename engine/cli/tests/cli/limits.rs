@@ -1,5 +1,7 @@
 //! Goes past the limits of `docs/limits.md`, in little memory and time.
 
+mod growth;
+
 use std::fs::File;
 use std::path::PathBuf;
 
