@@ -4,7 +4,7 @@ use std::path::Path;
 use std::{fmt, fs};
 
 use sha2::{Digest, Sha256};
-use sigsift_model::Run;
+use sigsift_model::{Run, Timestamp};
 
 use crate::file::Source;
 use crate::inputs::shown;
@@ -14,8 +14,8 @@ use crate::tree::{Content, Leaf, Node, local};
 
 /// What earlier scans have left. Any thread may ask it.
 pub trait Memory: fmt::Debug + Send + Sync {
-    /// Whether the run `key` had ended, and was scanned whole. Nothing of such a run in a bucket is
-    /// listed. It is part of this scan if it `is_selected`.
+    /// Whether the run `key` had ended, uploads and all, and was scanned whole. Nothing of such a run
+    /// in a bucket is listed. It is part of this scan if it `is_selected`.
     fn has_ended(&self, key: &str, is_selected: &dyn Fn(&Run) -> bool) -> bool;
 
     /// Whether the result of a selected run is known for its files as they are now. If not, the run
@@ -32,6 +32,8 @@ pub struct Visit {
     pub key: Option<String>,
     /// Changes whenever one of its files does, if that can be told without reading them.
     pub stamp: Option<String>,
+    /// When its newest object was written, if it is a run in a bucket.
+    pub updated: Option<Timestamp>,
     /// Whether all of it was named, and not only some files in it.
     pub is_whole: bool,
 }
@@ -86,6 +88,15 @@ pub(crate) fn stamp<'a>(files: impl IntoIterator<Item = (&'a str, &'a Leaf)>) ->
         hash.update(format!("{name}\0{}\0", leaf.version()?));
     }
     Some(hex::encode(&hash.finalize()[..12]))
+}
+
+/// The [`Visit::updated`] of these files.
+pub(crate) fn updated<'a>(files: impl Iterator<Item = &'a Node>) -> Option<Timestamp> {
+    let time = |leaf: &Leaf| match &leaf.content {
+        Content::Remote(remote) => remote.updated(),
+        Content::Local(_) => None,
+    };
+    files.filter_map(Node::leaf).filter_map(time).max()
 }
 
 pub(crate) fn named_leaf(node: &Node) -> Option<(&str, &Leaf)> {

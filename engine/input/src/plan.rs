@@ -114,6 +114,7 @@ impl Context {
                     id: id(),
                     key: leaf.key(),
                     stamp: stamp(),
+                    updated: None,
                     is_whole: true,
                 }) {
                     return Vec::new();
@@ -192,7 +193,8 @@ impl Context {
             let is_known = reader.problems.is_empty()
                 && !all().any(|node| matches!(node.kind, Kind::Problem(_)));
             let stamp = memory::stamp(all().filter_map(memory::named_leaf)).filter(|_| is_known);
-            Visit { id: run.id.clone(), key: Some(id.into()), stamp, is_whole: parts.is_none() }
+            let (updated, is_whole) = (memory::updated(all()), parts.is_none());
+            Visit { id: run.id.clone(), key: Some(id.into()), stamp, updated, is_whole }
         };
         if self.is_current(&inputs, visit) {
             return Vec::new();

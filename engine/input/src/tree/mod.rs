@@ -76,6 +76,10 @@ pub(crate) trait Remote: Send + Sync {
     fn generation(&self) -> Option<u64> {
         None
     }
+    /// When it was last written, if that is known.
+    fn updated(&self) -> Option<sigsift_model::Timestamp> {
+        None
+    }
     fn is_cached(&self) -> bool;
     fn url(&self) -> String;
     fn fetch(&self) -> io::Result<fs::File>;

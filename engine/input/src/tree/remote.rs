@@ -170,6 +170,10 @@ impl Remote for Stored {
         Some(self.1.generation)
     }
 
+    fn updated(&self) -> Option<Timestamp> {
+        self.1.updated
+    }
+
     fn is_cached(&self) -> bool {
         self.0.client.is_cached(&self.0.name, &self.1)
     }
