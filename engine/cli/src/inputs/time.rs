@@ -21,8 +21,7 @@ impl Typed {
 
     /// Whether it would mean another time tomorrow.
     pub fn is_age(&self) -> bool {
-        let read = |now| parse(&self.text, now, Span::new());
-        read(Timestamp::UNIX_EPOCH) != read(Timestamp::now())
+        age(&self.text, Timestamp::now()).is_some()
     }
 }
 
@@ -32,6 +31,12 @@ pub fn since(text: &str) -> Result<Timestamp, String> {
 
 pub fn until(text: &str) -> Result<Timestamp, String> {
     parse(text, Timestamp::now(), 1.day())
+}
+
+/// The time that an age such as `14d` means at `now`, if `text` is one.
+pub fn age(text: &str, now: Timestamp) -> Option<Timestamp> {
+    let age = text.trim().to_ascii_lowercase().parse::<Span>().ok()?;
+    Some(now.to_zoned_datetime(TimeZone::UTC).checked_sub(age.abs()).ok()?.timestamp())
 }
 
 /// A date stands for the time that is `into_day` after its start. With no zone, a time is in UTC.
@@ -62,8 +67,7 @@ fn parse(text: &str, now: Timestamp, into_day: Span) -> Result<Timestamp, String
     } else if text.parse::<u64>().is_ok() {
         return Err(format!("a number without a unit is ambiguous; {FORMS}"));
     } else {
-        let age = text.to_ascii_lowercase().parse::<Span>().ok();
-        age.and_then(|age| now.to_zoned_datetime(TimeZone::UTC).checked_sub(age.abs()).ok())
+        return age(text, now).ok_or_else(|| FORMS.into());
     };
     time.map(|time| time.timestamp()).ok_or_else(|| FORMS.into())
 }

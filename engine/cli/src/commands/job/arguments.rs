@@ -5,8 +5,7 @@ use std::path::{Component, Path};
 use anyhow::{Context, bail, ensure};
 use clap::parser::ValueSource;
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
-use jiff::tz::TimeZone;
-use jiff::{Span, Timestamp};
+use jiff::Timestamp;
 use sigsift_input::Globs;
 use sigsift_signatures::SignatureSet;
 
@@ -82,12 +81,9 @@ impl Scan {
     pub fn as_of(&self, now: Timestamp) -> anyhow::Result<Scan> {
         let mut scan = self.clone();
         for (name, value) in &mut scan.options {
-            let Some(text) = value.as_mut().filter(|_| name == "since" || name == "until") else {
-                continue;
-            };
-            if let Ok(age) = text.trim().to_ascii_lowercase().parse::<Span>() {
-                let time = now.to_zoned_datetime(TimeZone::UTC).checked_sub(age.abs())?;
-                *text = time.timestamp().to_string();
+            let time = value.as_ref().filter(|_| name == "since" || name == "until");
+            if let Some(time) = time.and_then(|text| inputs::time::age(text, now)) {
+                *value = Some(time.to_string());
             }
         }
         if scan.has("since") && !scan.has("until") {

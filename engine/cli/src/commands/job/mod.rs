@@ -4,7 +4,6 @@ mod arguments;
 mod manifest;
 pub mod scheduled;
 
-use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::ensure;
@@ -98,8 +97,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
              scan --config gs://BUCKET/sigsift.toml",
         );
     }
-    let text = manifest::write(&args, &words);
-    io::stdout().write_all(text.as_bytes()).map_err(sigsift_scan::Error::Sink)?;
+    output::print(&manifest::write(&args, &words))?;
     Ok(Status::Complete)
 }
 
