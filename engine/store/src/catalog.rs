@@ -1,6 +1,6 @@
 //! Finds the best result of each run. Parts are read twice, so that no result is held in memory.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use sigsift_input::{Shard, full_name};
@@ -73,7 +73,7 @@ impl Catalog {
         });
         for items in read_each(&folders, |folder| store.list(&format!("{}/", folder.path))) {
             for item in items? {
-                match part::starts(item.name()) {
+                match part::starts(&item.path) {
                     Some(starts) if common(&starts, &window.micros()).is_empty() => {}
                     Some(_) => self.parts.push((store.clone(), item)),
                     None => self.faults.push(store.stray(&item)),
@@ -116,6 +116,16 @@ impl Catalog {
         &self.faults
     }
 
+    /// The paths of its parts, damaged or not.
+    pub(crate) fn paths(&self) -> HashSet<&str> {
+        self.parts.iter().map(|(_, item)| item.path.as_str()).collect()
+    }
+
+    /// The path of the part that holds the entry at `position`.
+    pub(crate) fn path_of(&self, position: usize) -> &str {
+        &self.parts[self.entries[position].part].1.path
+    }
+
     pub(crate) fn position(&self, key: &str) -> Option<usize> {
         self.entries.binary_search_by(|entry| entry.record.run_key.as_str().cmp(key)).ok()
     }
@@ -145,11 +155,7 @@ impl Catalog {
 
 impl Entry {
     fn new(record: Record, part: usize, line: usize) -> Entry {
-        let Record { version, set_id, run_key, scanned, stamp, whole, ended, complete, run } =
-            record;
-        let run = Run { steps: Vec::new(), ..run.run };
-        let record =
-            Record { version, set_id, run_key, scanned, stamp, whole, ended, complete, run };
+        let record = record.map(|result| Run { steps: Vec::new(), ..result.run });
         Entry { record, part, line }
     }
 }

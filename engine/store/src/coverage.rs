@@ -10,26 +10,18 @@ use std::ops::Range;
 
 use sigsift_input::Shard;
 
-use crate::journal::Kind;
+use crate::event::{Kind, Moment};
 use crate::window::common;
 use crate::{Request, Window};
 
 /// A shard that begins this long after all have ended starts a new round. Sooner, it is a retry.
 const PAUSE_MICROS: i64 = 3600 * 1_000_000;
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Event {
-    pub shard: Shard,
-    /// In microseconds.
-    pub time: i64,
-    pub kind: Kind,
-}
-
 /// The scans with one request and one number of shards.
 pub(crate) struct Series {
     pub request: Request,
     /// In order of time, and never empty.
-    pub events: Vec<Event>,
+    pub events: Vec<Moment>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -49,12 +41,13 @@ impl Series {
         let gap = |shard| {
             let (gap, time) = match last.get(&shard).map(|&at| (at, self.events[at])) {
                 None => (Gap::Missing, self.events[round].time),
-                Some((_, Event { kind: Kind::Begun, time, .. })) => (Gap::Unfinished, time),
-                Some((at, Event { kind: Kind::Troubled, time, .. })) => (Gap::Troubled(at), time),
-                Some((_, Event { kind: Kind::Ended, .. })) => return None,
+                Some((_, Moment { kind: Kind::Begun, time, .. })) => (Gap::Unfinished, time),
+                Some((at, Moment { kind: Kind::Troubled, time, .. })) => (Gap::Troubled(at), time),
+                Some((_, Moment { kind: Kind::Ended, .. })) => return None,
             };
             let owed = common(&self.times(time), &window.micros());
-            let is_paid = self.is_repeated(time, all) || self.is_covered(shard, &owed, all);
+            let is_paid =
+                self.is_repeated(time, all) || self.is_covered(shard, &owed, i64::MIN, all);
             (!is_paid).then_some((shard, gap))
         };
         self.events[0].shard.siblings().filter_map(gap).collect()
@@ -76,7 +69,7 @@ impl Series {
     }
 
     /// The starts of the runs that there were to find at `time`.
-    fn times(&self, time: i64) -> Range<i64> {
+    pub fn times(&self, time: i64) -> Range<i64> {
         common(&self.request.window.micros(), &(i64::MIN..time))
     }
 
@@ -88,10 +81,17 @@ impl Series {
         self.request.ages.is_some() && same.any(|other| other.events[0].time > time)
     }
 
-    fn is_covered(&self, shard: Shard, owed: &Range<i64>, all: &[Series]) -> bool {
+    /// Whether scans that ended after `end` have gone over its runs that started within `starts`.
+    /// Earlier ones do not count, as they may have seen those runs unfinished.
+    pub fn is_redone(&self, end: Moment, starts: &Range<i64>, all: &[Series]) -> bool {
+        let owed = common(&self.times(end.time), starts);
+        owed.is_empty() || self.is_covered(end.shard, &owed, end.time, all)
+    }
+
+    fn is_covered(&self, shard: Shard, owed: &Range<i64>, after: i64, all: &[Series]) -> bool {
         let mut paid = Vec::new();
         for other in all.iter().filter(|other| other.request.includes(&self.request)) {
-            let ends = other.events.iter().filter(|it| it.kind == Kind::Ended);
+            let ends = other.events.iter().filter(|it| it.kind == Kind::Ended && it.time > after);
             let ends = ends.filter(|it| it.shard.overlaps(shard));
             paid.extend(ends.map(|it| (it.shard.hashes(), other.times(it.time))));
         }
@@ -108,19 +108,6 @@ impl Series {
     }
 }
 
-impl Request {
-    /// Whether it asks for all that `other` does, time apart.
-    fn includes(&self, other: &Request) -> bool {
-        let has = |input: &String| {
-            let folders = input.match_indices('/').map(|(at, _)| &input[..at]);
-            folders.chain([input.as_str()]).any(|name| self.inputs.contains(name))
-        };
-        (self.job.is_none() || self.job == other.job)
-            && (self.results.is_empty() || self.results == other.results)
-            && other.inputs.iter().all(has)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use sigsift_model::Timestamp;
@@ -134,13 +121,13 @@ mod tests {
     }
 
     /// One night's events. Each letter is a shard that `e`nded, was `k`illed or is `m`issing.
-    fn events(night: i64, fates: &str) -> Vec<Event> {
+    fn events(night: i64, fates: &str) -> Vec<Moment> {
         let mut events = Vec::new();
         for (index, fate) in fates.chars().enumerate().filter(|(_, fate)| *fate != 'm') {
             let shard = format!("{index}/{}", fates.len()).parse().unwrap();
             let time = night * DAY + 2 * index as i64;
-            events.push(Event { shard, time, kind: Kind::Begun });
-            events.extend((fate == 'e').then_some(Event {
+            events.push(Moment { shard, time, kind: Kind::Begun });
+            events.extend((fate == 'e').then_some(Moment {
                 shard,
                 time: time + 1,
                 kind: Kind::Ended,
@@ -197,7 +184,7 @@ mod tests {
 
     #[test]
     fn with_no_window_a_second_night_is_told_from_a_retry() {
-        let series = |events: [Vec<Event>; 2]| {
+        let series = |events: [Vec<Moment>; 2]| {
             [Series { request: Request::default(), events: events.concat() }]
         };
         let retried = series([events(20, "eee"), events(20, "mme")]);

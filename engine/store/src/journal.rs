@@ -1,65 +1,16 @@
-//! The starts and ends of scans, from which a report knows what is missing.
-//!
-//! An event's name tells nearly all: `sigsift-<request>-<I>of<N>-<microseconds>-<random>-<kind>`.
-//! So of a thousand shards that were asked the same, only one file is read.
+//! The scans that a place has seen, from which a report knows what is missing.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 
-use serde::{Deserialize, Serialize};
 use sigsift_input::Shard;
-use sigsift_model::{Outcome, Problem, Timestamp};
+use sigsift_model::{Problem, Timestamp};
 
-use crate::coverage::{self, Gap, Series};
-use crate::place::{Item, PREFIX};
-use crate::set::digest;
-use crate::store::{parse_shard, read_each, shard_name};
-use crate::window::now;
-use crate::{Error, SetId, Store, VERSION, Window};
-
-/// Which runs a scan was asked for. All of its shards have the same.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Request {
-    /// The full names of its inputs.
-    pub inputs: BTreeSet<String>,
-    /// The regex of its jobs.
-    pub job: Option<String>,
-    /// The results that its runs had to have, if any.
-    pub results: Vec<Outcome>,
-    /// When its runs started.
-    #[serde(flatten)]
-    pub window: Window,
-    /// Its times as they were typed, if any is an age such as `14d`.
-    pub ages: Option<String>,
-    /// The categories that its verdicts can have, if those are known.
-    pub categories: Option<BTreeSet<String>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Begun,
-    Ended,
-    /// It ended with problems that belong to no run, so it may have missed some.
-    Troubled,
-}
-
-const KINDS: [(Kind, &str); 3] =
-    [(Kind::Begun, "begun"), (Kind::Ended, "ended"), (Kind::Troubled, "troubled")];
-
-#[derive(Serialize, Deserialize)]
-struct Content {
-    version: u32,
-    request: Request,
-    problems: Vec<Problem>,
-}
-
-#[derive(Debug)]
-struct Event {
-    request: String,
-    moment: coverage::Event,
-    store: Store,
-    item: Item,
-}
+use crate::coverage::{Gap, Series};
+use crate::event::{Event, Kind};
+use crate::store::read_each;
+use crate::window::common;
+use crate::{Catalog, Error, Request, SetId, Store, Window, part};
 
 /// The scans with one set.
 #[derive(Debug)]
@@ -68,40 +19,6 @@ pub struct Journal {
     pub set: SetId,
     /// In order of time.
     events: Vec<Event>,
-}
-
-pub(crate) fn add(
-    store: &Store,
-    set: &SetId,
-    shard: Shard,
-    request: &Request,
-    kind: Kind,
-    problems: Vec<Problem>,
-) -> Result<(), Error> {
-    let asked = digest([serde_json::to_string(request).expect("it has no map").as_str()]);
-    let (_, kind) = KINDS.iter().find(|it| it.0 == kind).expect("each kind has a name");
-    let (shard, time, random) = (shard_name(shard), now().as_microsecond(), fastrand::u32(..));
-    let path = format!("scans/{set}/{PREFIX}{asked}-{shard}-{time}-{random:08x}-{kind}.json");
-    store.add_json(&path, &Content { version: VERSION, request: request.clone(), problems })
-}
-
-impl Event {
-    fn parse(store: &Store, item: Item) -> Option<Event> {
-        let name = item.name().strip_prefix(PREFIX)?.strip_suffix(".json")?;
-        let [request, shard, time, _, kind] = Vec::from_iter(name.split('-'))[..] else {
-            return None;
-        };
-        let moment = coverage::Event {
-            shard: parse_shard(shard)?,
-            time: Timestamp::from_microsecond(time.parse().ok()?).ok()?.as_microsecond(),
-            kind: KINDS.iter().find(|it| it.1 == kind)?.0,
-        };
-        Some(Event { request: request.into(), moment, store: store.clone(), item })
-    }
-
-    fn content(&self) -> Result<Content, Error> {
-        self.store.json(&self.item)
-    }
 }
 
 impl Journal {
@@ -124,7 +41,7 @@ impl Journal {
         }
         let mut all = Vec::from_iter(sets.into_iter().map(|(set, events)| Journal { set, events }));
         all.iter_mut().for_each(|it| it.events.sort_by_key(|event| event.moment.time));
-        all.sort_by_key(|journal| std::cmp::Reverse(journal.last_begun()));
+        all.sort_by_key(|journal| Reverse(journal.last_begun()));
         Ok(all)
     }
 
@@ -145,9 +62,10 @@ impl Journal {
         Ok(self.events.last().expect("a set is known by its events").content()?.request)
     }
 
-    /// Why runs within `window` may be missing: shards that did not finish, and what scans could
-    /// not list. What another scan has made up for is not among them.
-    pub fn gaps(&self, window: Window) -> Result<Vec<Problem>, Error> {
+    /// Why runs within `window` may be missing from `catalog`, which has all shards of it: shards
+    /// that did not finish, what scans could not list, and parts that were deleted. What another
+    /// scan has made up for is not among them.
+    pub fn gaps(&self, catalog: &Catalog, window: Window) -> Result<Vec<Problem>, Error> {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for event in &self.events {
             groups.entry((&event.request, event.moment.shard.count())).or_default().push(event);
@@ -158,33 +76,77 @@ impl Journal {
             Ok(Series { request: events[0].content()?.request, events: moments })
         });
         let series = series.collect::<Result<Vec<_>, Error>>()?;
-        let mut problems = BTreeSet::new();
+        let mut problems = lost_parts(&series, &groups, catalog, window)?;
         for (one, events) in series.iter().zip(&groups) {
-            let (mut missing, mut unfinished) = (Vec::new(), Vec::new());
-            for (shard, gap) in one.gaps(&series, window) {
-                match gap {
-                    Gap::Missing => missing.push(shard),
-                    Gap::Unfinished => unfinished.push(shard),
-                    Gap::Troubled(at) => {
-                        let own = events[at].content()?.problems.into_iter();
-                        problems.extend(own.map(|it| (it.path, it.plugin, it.message)));
-                    }
-                }
-            }
-            for (shards, fate) in [(missing, "never started"), (unfinished, "did not finish")] {
-                if !shards.is_empty() {
-                    let message = format!(
-                        "{}the scan of {} {fate}, so runs may be missing; run the same command again",
-                        shard_list(&shards),
-                        one.request
-                    );
-                    problems.insert((Some(events[0].store.name()), None, message));
-                }
+            problems.extend(owing_shards(one, events, &series, window)?);
+        }
+        let problems = problems.into_iter().map(|it| (it.path, it.plugin, it.message));
+        let problem = |(path, plugin, message)| Problem { path, plugin, message };
+        Ok(BTreeSet::from_iter(problems).into_iter().map(problem).collect())
+    }
+}
+
+/// The shards of `one`, whose `events` these are, that did not end well.
+fn owing_shards(
+    one: &Series,
+    events: &[&Event],
+    all: &[Series],
+    window: Window,
+) -> Result<Vec<Problem>, Error> {
+    let (mut problems, mut missing, mut unfinished) = (Vec::new(), Vec::new(), Vec::new());
+    for (shard, gap) in one.gaps(all, window) {
+        match gap {
+            Gap::Missing => missing.push(shard),
+            Gap::Unfinished => unfinished.push(shard),
+            Gap::Troubled(at) => problems.extend(events[at].content()?.problems),
+        }
+    }
+    for (shards, fate) in [(missing, "never started"), (unfinished, "did not finish")] {
+        if !shards.is_empty() {
+            let message = format!(
+                "{}the scan of {} {fate}, so runs may be missing; run the same command again",
+                shard_list(&shards),
+                one.request
+            );
+            problems.push(Problem::with_file(events[0].store.name(), message));
+        }
+    }
+    Ok(problems)
+}
+
+/// The parts on which a scan relied when it ended, and that are gone. Each is named once, with the
+/// last scan that needs it.
+fn lost_parts(
+    all: &[Series],
+    groups: &[Vec<&Event>],
+    catalog: &Catalog,
+    window: Window,
+) -> Result<Vec<Problem>, Error> {
+    let events = all.iter().zip(groups).flat_map(|(one, all)| all.iter().map(move |it| (one, it)));
+    let mut ends = Vec::from_iter(events.filter(|(one, Event { moment, .. })| {
+        moment.kind != Kind::Begun && !common(&one.times(moment.time), &window.micros()).is_empty()
+    }));
+    ends.sort_by_key(|(_, end)| Reverse(end.moment.time));
+    let (present, mut lost) = (catalog.paths(), BTreeMap::new());
+    for ((one, end), content) in ends.iter().zip(read_each(&ends, |(_, end)| end.content())) {
+        for path in content?.parts {
+            let starts =
+                common(&part::starts(&path).unwrap_or(i64::MIN..i64::MAX), &window.micros());
+            if !present.contains(path.as_str())
+                && !lost.contains_key(&path)
+                && !one.is_redone(end.moment, &starts, all)
+            {
+                let message = format!(
+                    "this part is missing, and its runs with it; run {}the scan of {} again",
+                    shard_list(&[end.moment.shard]),
+                    one.request
+                );
+                let problem = Problem::with_file(end.store.place.show(&path), message);
+                lost.insert(path, problem);
             }
         }
-        let problem = |(path, plugin, message)| Problem { path, plugin, message };
-        Ok(problems.into_iter().map(problem).collect())
     }
+    Ok(lost.into_values().collect())
 }
 
 /// `shards 0, 3-7 of 16 in `, or nothing for a scan that was not divided.
@@ -198,16 +160,4 @@ fn shard_list(shards: &[Shard]) -> String {
     });
     let noun = if shards.len() == 1 { "shard" } else { "shards" };
     format!("{noun} {} of {} in ", Vec::from_iter(stretches).join(", "), shards[0].count())
-}
-
-impl fmt::Display for Request {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.inputs.first().map_or("nothing", String::as_str))?;
-        if let more @ 1.. = self.inputs.len().saturating_sub(1) {
-            write!(f, " and {more} more")?;
-        }
-        self.job.iter().try_for_each(|job| write!(f, " --job {job}"))?;
-        self.window.since.iter().try_for_each(|time| write!(f, " --since {time:.0}"))?;
-        self.window.until.iter().try_for_each(|time| write!(f, " --until {time:.0}"))
-    }
 }

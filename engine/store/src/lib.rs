@@ -3,7 +3,7 @@
 //! ```text
 //! sigsift-results.json                       what this is, and the format's version
 //! runs/<set>/<I>of<N>/sigsift-*.ndjson.gz    parts: one record a line
-//! scans/<set>/sigsift-*.json                 each start and end of a scan
+//! scans/<set>/sigsift-*.json                 each start and end of a scan, with the parts it needs
 //! ```
 //!
 //! Every file appears whole under a name of its own, and is never changed. So any number of scans
@@ -15,9 +15,11 @@
 mod catalog;
 mod coverage;
 mod error;
+mod event;
 mod journal;
 pub mod part;
 mod place;
+mod request;
 mod resume;
 mod set;
 mod store;
@@ -26,7 +28,8 @@ mod writer;
 
 pub use catalog::{Catalog, Entry};
 pub use error::Error;
-pub use journal::{Journal, Request};
+pub use journal::Journal;
+pub use request::Request;
 pub use resume::Resume;
 pub use set::SetId;
 pub use store::Store;

@@ -36,10 +36,33 @@ pub struct Record<R = RunResult> {
     pub whole: bool,
     /// Whether its metadata said that it had passed, failed or been aborted.
     pub ended: bool,
+    /// Whether it had also been left alone in its bucket for so long that no more will be uploaded.
+    #[serde(default)]
+    pub settled: bool,
     /// Whether it was scanned with no problem.
     pub complete: bool,
     /// The result.
     pub run: R,
+}
+
+impl<R> Record<R> {
+    /// The same, with its result in another form.
+    pub(crate) fn map<S>(self, change: impl FnOnce(R) -> S) -> Record<S> {
+        let Record {
+            version,
+            set_id,
+            run_key,
+            scanned,
+            stamp,
+            whole,
+            ended,
+            settled,
+            complete,
+            run,
+        } = self;
+        let run = change(run);
+        Record { version, set_id, run_key, scanned, stamp, whole, ended, settled, complete, run }
+    }
 }
 
 /// All records of a part, or none and an error that calls it `path`.
@@ -74,13 +97,14 @@ pub(crate) fn encode(lines: &[u8]) -> Vec<u8> {
 
 /// A part's name holds the seconds in which its runs started, so that a nightly scan need not read
 /// the parts of years. `starts` is absent if any run lacks the time.
-pub(crate) fn name(scan: &str, number: u64, starts: Option<(i64, i64)>) -> String {
+pub(crate) fn name(scan: &str, number: usize, starts: Option<(i64, i64)>) -> String {
     let starts = starts.map(|(first, last)| format!("-{first}to{last}")).unwrap_or_default();
     format!("{PREFIX}{scan}-{number:06}{starts}{ENDING}")
 }
 
-/// The microseconds within which the runs of a part started, if `name` is a part's.
-pub(crate) fn starts(name: &str) -> Option<Range<i64>> {
+/// The microseconds within which the runs of a part started, if `path` is a part's.
+pub(crate) fn starts(path: &str) -> Option<Range<i64>> {
+    let name = path.rsplit('/').next()?;
     let (_, last) = name.strip_prefix(PREFIX)?.strip_suffix(ENDING)?.rsplit_once('-')?;
     let Some((first, last)) = last.split_once("to") else { return Some(i64::MIN..i64::MAX) };
     let micros = |seconds: &str| seconds.parse::<i64>().ok()?.checked_mul(MICROS);

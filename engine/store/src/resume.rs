@@ -1,13 +1,21 @@
 //! Tells a scan which runs it need not read, and keeps account of both kinds.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use sigsift_input::{Memory, Visit};
 use sigsift_model::{Run, RunResult, Timestamp};
 
+use crate::part::Record;
 use crate::window::now;
 use crate::{Catalog, Error};
+
+/// How long an ended run must have had no upload before it is taken to be final.
+///
+/// Prow's sidecar uploads `finished.json` along with the logs, not after them. Crier writes one as
+/// soon as a job is aborted, while its pod may go on for a grace period: an hour on OpenShift.
+const SETTLING: Duration = Duration::from_secs(2 * 3600);
 
 /// The stored results, as the [`Memory`] of one scan.
 #[derive(Debug)]
@@ -20,6 +28,8 @@ pub struct Resume {
 struct State {
     /// Places in the catalog, and the ids that those runs have in this scan.
     reused: BTreeMap<usize, String>,
+    /// Those of them that have settled since they were stored, and when that was seen.
+    settled: BTreeMap<usize, Timestamp>,
     /// The runs that are being scanned, by id. An input can be named twice.
     under_way: HashMap<String, VecDeque<(Visit, Timestamp)>>,
 }
@@ -48,6 +58,26 @@ impl Resume {
         })
     }
 
+    /// Passes new records of the runs that have settled to `take`. They spare later scans a listing.
+    pub(crate) fn settled(
+        &self,
+        mut take: impl FnMut(Record) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let (state, entries) = (self.state(), self.catalog.entries());
+        self.catalog.results(state.settled.keys().map(|&at| &entries[at]), |entry, result| {
+            let at = self.catalog.position(&entry.record.run_key).expect("it is in the catalog");
+            let record = entry.record.clone().map(|_| result);
+            take(Record { settled: true, scanned: state.settled[&at], ..record })
+        })
+    }
+
+    /// The paths of the parts that hold the other runs that were passed over.
+    pub(crate) fn parts(&self) -> BTreeSet<&str> {
+        let state = self.state();
+        let places = state.reused.keys().filter(|at| !state.settled.contains_key(at));
+        places.map(|&at| self.catalog.path_of(at)).collect()
+    }
+
     /// What was seen of the run `id` before it was scanned, and when.
     pub(crate) fn take_visit(&self, id: &str) -> Option<(Visit, Timestamp)> {
         let mut state = self.state();
@@ -68,7 +98,7 @@ impl Memory for Resume {
     fn has_ended(&self, key: &str, is_selected: &dyn Fn(&Run) -> bool) -> bool {
         let Some(at) = self.catalog.position(key) else { return false };
         let record = &self.catalog.entries()[at].record;
-        let has_ended = record.whole && record.ended && record.complete;
+        let has_ended = record.whole && record.settled && record.complete;
         if has_ended && is_selected(&record.run) {
             self.state().reused.insert(at, record.run.id.clone());
         }
@@ -80,11 +110,22 @@ impl Memory for Resume {
             let record = &self.catalog.entries()[at].record;
             record.complete && record.stamp.is_some() && record.stamp == visit.stamp
         });
-        let mut state = self.state();
-        match known {
-            Some(at) => drop(state.reused.insert(at, visit.id)),
-            None => state.under_way.entry(visit.id.clone()).or_default().push_back((visit, now())),
+        let (mut state, now) = (self.state(), now());
+        let Some(at) = known else {
+            state.under_way.entry(visit.id.clone()).or_default().push_back((visit, now));
+            return false;
+        };
+        let record = &self.catalog.entries()[at].record;
+        if record.ended && !record.settled && is_quiet(&visit, now) {
+            state.settled.insert(at, now);
         }
-        known.is_some()
+        state.reused.insert(at, visit.id);
+        true
     }
+}
+
+/// Whether a run, if it has ended, had settled when it was `listed`.
+pub(crate) fn is_quiet(visit: &Visit, listed: Timestamp) -> bool {
+    let age = |updated| Duration::try_from(listed.duration_since(updated));
+    visit.updated.is_some_and(|updated| age(updated).is_ok_and(|age| age >= SETTLING))
 }

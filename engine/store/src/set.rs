@@ -17,6 +17,10 @@ impl SetId {
         SetId(digest(ingredients.flat_map(|(kind, text)| [kind, text]).chain([SEMANTICS])))
     }
 
+    pub(crate) fn is_spelt(name: &str) -> bool {
+        name.len() == 16 && name.bytes().all(|byte| byte.is_ascii_hexdigit())
+    }
+
     /// Sixteen hexadecimal digits.
     pub fn as_str(&self) -> &str {
         &self.0

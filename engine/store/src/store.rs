@@ -9,8 +9,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sigsift_input::Shard;
 
+use crate::event::Event;
 use crate::place::{Item, Place};
-use crate::{Error, VERSION};
+use crate::{Error, SetId, VERSION};
 
 const MARKER: &str = "sigsift-results.json";
 
@@ -47,12 +48,25 @@ impl Store {
         }
         match (items.iter().find(|item| item.path == MARKER), items.first()) {
             (Some(marker), _) => store.is_new = store.json::<Versioned>(marker).map(|_| false)?,
+            // A rule that deletes old objects takes the marker first.
+            (None, Some(_)) if store.has_scans(&items)? => {}
             (None, Some(other)) => {
                 return Err(Error::Foreign { place: store.name(), example: other.path.clone() });
             }
             (None, None) => {}
         }
         Ok(store)
+    }
+
+    /// Whether `top`, its top folder, leads to the record of a scan.
+    fn has_scans(&self, top: &[Item]) -> Result<bool, Error> {
+        let has_folder = top.iter().any(|item| item.path == "scans");
+        let sets = if has_folder { self.list("scans/")? } else { Vec::new() };
+        let Some(set) = sets.iter().find(|set| SetId::is_spelt(set.name())) else {
+            return Ok(false);
+        };
+        let items = self.list(&format!("{}/", set.path))?;
+        Ok(items.into_iter().any(|item| Event::parse(self, item).is_some()))
     }
 
     /// Its name, to show.

@@ -5,17 +5,20 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use serde::Serialize;
 use sigsift_input::Shard;
-use sigsift_model::{Outcome, Problem, RunResult};
+use sigsift_model::{Outcome, Problem, Run, RunResult};
 
-use crate::journal::{self, Kind};
+use crate::event::{Content, Kind};
 use crate::part::{self, Record};
+use crate::resume::is_quiet;
 use crate::store::shard_name;
 use crate::window::now;
 use crate::{Error, Request, Resume, SetId, Store, VERSION};
 
 /// A part is stored once it holds this much, before compression.
 const PART_SIZE: usize = 2 << 20;
+const MAX_RECORD: usize = part::MAX_SIZE - PART_SIZE;
 
 /// It is also stored after a twentieth of the time that the scan has taken, within these bounds. So
 /// a kill loses little, and a long scan does not leave millions of files.
@@ -35,6 +38,8 @@ pub struct Writer {
     batch: Mutex<Batch>,
     /// Held while a part is written, so a flush also waits for the one before it.
     written: Mutex<Written>,
+    /// One for each result that was too large to store.
+    refused: Mutex<Vec<Problem>>,
 }
 
 #[derive(Debug, Default)]
@@ -42,12 +47,14 @@ struct Batch {
     lines: Vec<u8>,
     /// The second in which each run started.
     starts: Vec<Option<i64>>,
+    /// How many of them were scanned now.
+    runs: u64,
     failure: Option<Error>,
 }
 
 #[derive(Debug, Default)]
 struct Written {
-    parts: u64,
+    paths: Vec<String>,
     runs: u64,
 }
 
@@ -61,10 +68,11 @@ impl Writer {
         resume: Arc<Resume>,
     ) -> Result<Arc<Writer>, Error> {
         store.claim()?;
-        journal::add(&store, &set, shard, &request, Kind::Begun, Vec::new())?;
+        Content::new(request.clone()).store(&store, &set, shard, Kind::Begun)?;
         let name = format!("{}-{:08x}", now().as_microsecond(), fastrand::u32(..));
-        let (batch, written) = Default::default();
-        let writer = Arc::new(Writer { store, set, shard, request, resume, name, batch, written });
+        let (batch, written, refused) = Default::default();
+        let writer =
+            Arc::new(Writer { store, set, shard, request, resume, name, batch, written, refused });
         let weak = Arc::downgrade(&writer);
         let timer =
             thread::Builder::new().name("results".into()).spawn(move || keep_flushing(&weak));
@@ -77,27 +85,37 @@ impl Writer {
         let id = &run.run.id;
         let visit = self.resume.take_visit(id);
         let (visit, scanned) = visit.ok_or_else(|| self.refusal(format!("{id} was not listed")))?;
+        let ended = matches!(run.run.result, Outcome::Passed | Outcome::Failed | Outcome::Aborted);
         let record = Record {
             version: VERSION,
             set_id: self.set.to_string(),
+            settled: ended && is_quiet(&visit, scanned),
             run_key: visit.key.unwrap_or_else(|| format!("{id} at {scanned}")),
             scanned,
             stamp: visit.stamp,
             whole: visit.is_whole,
-            ended: matches!(run.run.result, Outcome::Passed | Outcome::Failed | Outcome::Aborted),
+            ended,
             complete: run.complete,
             run,
         };
-        let line = serde_json::to_vec(&record).expect("its keys are strings");
-        if line.len() >= part::MAX_SIZE - PART_SIZE {
-            let limit = (part::MAX_SIZE - PART_SIZE) >> 20;
-            return Err(self.refusal(format!("the result of {id} passes the limit of {limit} MiB")));
+        self.append(&record, &run.run, true)
+    }
+
+    fn append(&self, record: &impl Serialize, run: &Run, is_new: bool) -> Result<(), Error> {
+        let line = serde_json::to_vec(record).expect("its keys are strings");
+        if line.len() >= MAX_RECORD {
+            // To stop here would stop every resumed scan at the same run.
+            let limit = MAX_RECORD >> 20;
+            let message = format!("its result passes the limit of {limit} MiB, and is not stored");
+            lock(&self.refused).push(Problem::with_file(&run.id, message));
+            return Ok(());
         }
         let mut batch = lock(&self.batch);
         batch.failure.clone().map_or(Ok(()), Err)?;
         batch.lines.extend(line);
         batch.lines.push(b'\n');
-        batch.starts.push(run.run.started.map(|time| time.as_second()).filter(|&time| time >= 0));
+        batch.starts.push(run.started.map(|time| time.as_second()).filter(|&time| time >= 0));
+        batch.runs += u64::from(is_new);
         let is_full = batch.lines.len() >= PART_SIZE;
         drop(batch);
         if is_full { self.flush() } else { Ok(()) }
@@ -108,17 +126,17 @@ impl Writer {
         let mut written = lock(&self.written);
         let mut batch = lock(&self.batch);
         batch.failure.clone().map_or(Ok(()), Err)?;
-        let Batch { lines, starts, .. } = mem::take(&mut *batch);
+        let Batch { lines, starts, runs, .. } = mem::take(&mut *batch);
         drop(batch);
         let (Some(first), Some(last)) = (starts.iter().min(), starts.iter().max()) else {
             return Ok(());
         };
-        let name = part::name(&self.name, written.parts, first.zip(*last));
+        let name = part::name(&self.name, written.paths.len(), first.zip(*last));
         let path = format!("runs/{}/{}/{name}", self.set, shard_name(self.shard));
         let added = self.store.place.add(&path, &part::encode(&lines));
         added.inspect_err(|error| lock(&self.batch).failure = Some(error.clone()))?;
-        written.parts += 1;
-        written.runs += starts.len() as u64;
+        written.paths.push(path);
+        written.runs += runs;
         Ok(())
     }
 
@@ -127,11 +145,18 @@ impl Writer {
         lock(&self.written).runs
     }
 
-    /// Records that the scan has ended, with the `problems` that belong to no run.
-    pub fn finish(&self, problems: Vec<Problem>) -> Result<(), Error> {
+    /// Records that the scan has ended, with the `problems` that belong to no run. Returns its own
+    /// problems: the results that it could not take.
+    pub fn finish(&self, problems: Vec<Problem>) -> Result<Vec<Problem>, Error> {
+        self.resume.settled(|record| self.append(&record, &record.run.run, false))?;
         self.flush()?;
-        let kind = if problems.is_empty() { Kind::Ended } else { Kind::Troubled };
-        journal::add(&self.store, &self.set, self.shard, &self.request, kind, problems)
+        let refused = lock(&self.refused).clone();
+        let mut end = Content::new(self.request.clone());
+        end.problems = [problems, refused.clone()].concat();
+        end.parts.extend(self.resume.parts().into_iter().map(String::from));
+        end.parts.extend_from_slice(&lock(&self.written).paths);
+        let kind = if end.problems.is_empty() { Kind::Ended } else { Kind::Troubled };
+        end.store(&self.store, &self.set, self.shard, kind).map(|()| refused)
     }
 
     fn refusal(&self, cause: String) -> Error {

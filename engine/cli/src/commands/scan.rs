@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::bail;
 use sigsift_host::Plugin;
 use sigsift_input::Shard;
-use sigsift_scan::{Error, Kernel, Options, Scanner, Summary};
+use sigsift_scan::{Error, Kernel, Options, Scanner, Sink, Summary};
 use sigsift_signatures::{Signature, SignatureSet};
 use sigsift_store::Request;
 
@@ -185,7 +185,10 @@ fn add_stored(
     mut summary: Summary,
     is_streamed: bool,
 ) -> io::Result<Summary> {
-    keeper.finish().inspect_err(|_| keeper.abandon())?;
+    for problem in keeper.finish().inspect_err(|_| keeper.abandon())? {
+        (summary.problems, summary.complete) = (summary.problems + 1, false);
+        printer.problem(&problem)?;
+    }
     if is_streamed && keeper.resume.reused() > 0 {
         output::warn("single hits are not stored, so none are shown for the runs that were reused");
     }

@@ -91,12 +91,13 @@ impl Keeper {
         self.problems.push(problem.clone());
     }
 
-    pub fn finish(&mut self) -> io::Result<()> {
+    /// Returns a problem for each result that could not be stored.
+    pub fn finish(&mut self) -> io::Result<Vec<Problem>> {
         self.wait_if_stopping();
-        self.writer.finish(std::mem::take(&mut self.problems))?;
+        let refused = self.writer.finish(std::mem::take(&mut self.problems))?;
         let (stored, reused) = (counted(self.writer.stored(), "run"), self.resume.reused());
         note(&format!("stored {stored} in {}, and reused {reused}", self.place));
-        Ok(())
+        Ok(refused)
     }
 
     /// Keeps what is finished of a scan that ends early.

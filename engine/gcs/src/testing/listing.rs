@@ -58,6 +58,9 @@ pub(super) fn page(
             None => items.push(metadata(name, stored)),
         }
     }
+    if let Some(updated) = behaviour.updated {
+        items.iter_mut().for_each(|item| item["updated"] = updated.to_string().into());
+    }
     if !items.is_empty() {
         page["items"] = items.into();
     }

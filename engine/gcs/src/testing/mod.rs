@@ -37,6 +37,8 @@ pub struct Behaviour {
     pub empty_pages: bool,
     /// Takes no notice of `matchGlob`, as emulators do.
     pub ignore_globs: bool,
+    /// Lists every object as written at this time, and not at the start of 2025.
+    pub updated: Option<jiff::Timestamp>,
     /// Takes no notice of `Range`.
     pub ignore_ranges: bool,
     /// Inflates objects from [`Server::put_gzip`] even for a client that accepts gzip.

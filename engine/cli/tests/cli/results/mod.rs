@@ -2,6 +2,7 @@
 
 mod faults;
 mod format;
+mod lost;
 mod remote;
 mod resume;
 mod shards;

@@ -1,5 +1,6 @@
 use std::fs;
 
+use jiff::{Timestamp, ToSpan};
 use sigsift_gcs::testing::Kind;
 
 use super::{SIGNATURES, Team};
@@ -57,6 +58,27 @@ fn second_scan_of_a_bucket_looks_only_into_new_unfinished_and_incomplete_runs() 
     team.server.take_requests();
     team.run("scan gs://ci -o results").exits(0).tells("stored 3 runs in results, and reused 1");
     assert!(team.server.take_requests().iter().all(|it| !it.name.contains("unit/1")));
+    assert_eq!(team.json("report results"), team.json("scan gs://ci"));
+}
+
+#[test]
+fn ended_run_is_watched_for_late_uploads_until_it_has_been_quiet_for_two_hours() {
+    let team = Team::new(0);
+    team.write_run(1, Some("ABORTED"), "connection refused\n");
+    let scan = |minutes_quiet: i64, outcome: &str| {
+        team.server.set(|it| it.updated = Some(Timestamp::now() - minutes_quiet.minutes()));
+        team.server.take_requests();
+        team.run("scan gs://ci -o results").exits(0).tells(outcome);
+        team.server.take_requests().into_iter().filter(|it| it.name.contains("unit/1"))
+    };
+    assert_ne!(scan(1, "stored 1 run").count(), 0);
+    team.server.put("ci", "logs/unit/1/artifacts/late.log", "connection refused\n");
+    assert!(scan(1, "stored 1 run").any(|it| it.name.ends_with("late.log")));
+    for minutes_quiet in [100, 121] {
+        let asked = Vec::from_iter(scan(minutes_quiet, "stored 0 runs in results, and reused 1"));
+        assert!(!asked.is_empty() && !asked.iter().any(|it| it.name.ends_with("late.log")));
+    }
+    assert_eq!(scan(121, "and reused 1").count(), 0);
     assert_eq!(team.json("report results"), team.json("scan gs://ci"));
 }
 
