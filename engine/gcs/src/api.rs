@@ -6,7 +6,7 @@ use reqwest::{StatusCode, Url};
 use serde::de::DeserializeOwned;
 
 use crate::Error;
-use crate::client::{Counter, Shared};
+use crate::client::Shared;
 use crate::retry::Failure;
 use crate::transport::Reply;
 
@@ -41,32 +41,19 @@ impl Shared {
         Ok(Url::parse_with_params(&url, query).expect("an endpoint and an escaped path are a URL"))
     }
 
-    /// One attempt, which turns to credentials if it is refused. An object's absence is
-    /// [`Error::Gone`].
+    /// One attempt, which turns to credentials if it is refused. With a body it is a POST. An
+    /// object's absence is [`Error::Gone`].
     pub fn call(
-        &self,
-        bucket: &str,
-        url: &Url,
-        headers: HeaderMap,
-        requests: &Counter,
-    ) -> Result<Reply<'_>, Failure> {
-        self.send(bucket, url, headers, None, requests)
-    }
-
-    /// As [`Shared::call`], and as a POST if there is a body.
-    pub fn send(
         &self,
         bucket: &str,
         url: &Url,
         mut headers: HeaderMap,
         body: Option<&[u8]>,
-        requests: &Counter,
     ) -> Result<Reply<'_>, Failure> {
         let private = self.auth.is_private(bucket);
         if private {
             headers.insert(header::AUTHORIZATION, self.authorization(bucket)?);
         }
-        requests.add(1);
         let reply = self.transport.request(url, headers.clone(), body)?;
         let status = reply.status();
         if status.is_success() {
@@ -80,7 +67,7 @@ impl Shared {
                 // Unless there is a token, the bucket's public objects must stay within reach.
                 self.authorization(&bucket)?;
                 self.auth.mark_private(&bucket);
-                return self.send(&bucket, url, headers, body, requests);
+                return self.call(&bucket, url, headers, body);
             }
             StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Error::Refused { bucket, said },
             StatusCode::BAD_REQUEST if mentions("requester pays") => {
@@ -96,13 +83,8 @@ impl Shared {
     }
 
     /// Asks for JSON, with retries.
-    pub fn json<T: DeserializeOwned>(
-        &self,
-        bucket: &str,
-        url: &Url,
-        requests: &Counter,
-    ) -> Result<T, Error> {
-        let read = || self.call(bucket, url, HeaderMap::new(), requests)?.body(LONGEST_JSON);
+    pub fn json<T: DeserializeOwned>(&self, bucket: &str, url: &Url) -> Result<T, Error> {
+        let read = || self.call(bucket, url, HeaderMap::new(), None)?.body(LONGEST_JSON);
         let body = self.retry(url, read)?.ok_or_else(|| nonsense(url, "a reply is over 16 MiB"))?;
         serde_json::from_slice(&body).map_err(|error| nonsense(url, &error.to_string()))
     }

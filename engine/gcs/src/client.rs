@@ -22,29 +22,7 @@ pub(crate) struct Shared {
     pub health: Health,
     pub auth: Auth,
     pub store: Store,
-    pub list_requests: Counter,
-    pub read_requests: Counter,
-    pub write_requests: Counter,
-    pub retries: Counter,
-    pub bytes_downloaded: Counter,
-    pub bytes_from_cache: Counter,
-}
-
-/// What a client has done so far.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counters {
-    /// Requests for a page of a listing, retries included.
-    pub list_requests: u64,
-    /// Requests for an object or its metadata, retries included.
-    pub read_requests: u64,
-    /// Requests to add an object, retries included.
-    pub write_requests: u64,
-    /// Requests that repeated a failed one.
-    pub retries: u64,
-    /// Bytes of objects, counted as they arrive, even if they are then thrown away.
-    pub bytes_downloaded: u64,
-    /// Bytes of objects that the cache supplied.
-    pub bytes_from_cache: u64,
+    pub pages: AtomicU64,
 }
 
 impl Client {
@@ -56,25 +34,13 @@ impl Client {
             auth: Auth::default(),
             store: Store::new(&options),
             options,
-            list_requests: Counter::default(),
-            read_requests: Counter::default(),
-            write_requests: Counter::default(),
-            retries: Counter::default(),
-            bytes_downloaded: Counter::default(),
-            bytes_from_cache: Counter::default(),
+            pages: AtomicU64::new(0),
         }))
     }
 
-    /// The counts at this moment. It takes no lock.
-    pub fn counters(&self) -> Counters {
-        Counters {
-            list_requests: self.0.list_requests.get(),
-            read_requests: self.0.read_requests.get(),
-            write_requests: self.0.write_requests.get(),
-            retries: self.0.retries.get(),
-            bytes_downloaded: self.0.bytes_downloaded.get(),
-            bytes_from_cache: self.0.bytes_from_cache.get(),
-        }
+    /// How many pages of listings it has asked for.
+    pub fn pages_listed(&self) -> u64 {
+        self.0.pages.load(Ordering::Relaxed)
     }
 
     /// Ends every request, now and in future, with [`Error::Cancelled`](crate::Error::Cancelled).
@@ -85,19 +51,6 @@ impl Client {
 
 impl std::fmt::Debug for Client {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Client").field(&self.counters()).finish()
-    }
-}
-
-#[derive(Default)]
-pub(crate) struct Counter(AtomicU64);
-
-impl Counter {
-    pub fn add(&self, amount: u64) {
-        self.0.fetch_add(amount, Ordering::Relaxed);
-    }
-
-    fn get(&self) -> u64 {
-        self.0.load(Ordering::Relaxed)
+        f.debug_tuple("Client").field(&self.0.endpoint()).finish()
     }
 }

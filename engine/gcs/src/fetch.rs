@@ -33,15 +33,13 @@ impl Client {
         let (shared, key) = (&*self.0, self.key(bucket, object));
         let listed = object.crc32c.map(|crc32c| Sum { size: object.size, crc32c });
         if let Some((download, _)) = shared.store.get(&key, listed) {
-            shared.bytes_from_cache.add(download.size);
             return Ok(download);
         }
         let query = [("alt", "media"), ("generation", &object.generation.to_string())];
         let url = shared.url(bucket, Some(&object.name), &query)?;
         let mut transfer = Transfer::new(shared)?;
         shared.retry(&url, || {
-            let reply =
-                shared.call(bucket, &url, transfer.headers("gzip"), &shared.read_requests)?;
+            let reply = shared.call(bucket, &url, transfer.headers("gzip"), None)?;
             let inflated = is_inflated(&reply);
             transfer.receive(reply, !inflated, (!inflated).then_some(object.size))?;
             let sum = transfer.spool.sum();
@@ -140,7 +138,6 @@ impl<'a> Transfer<'a> {
 
     fn copy(&mut self, reply: &mut Reply<'_>, limit: u64) -> Result<(), Failure> {
         while let Some(chunk) = reply.chunk()? {
-            self.shared.bytes_downloaded.add(chunk.as_ref().len() as u64);
             self.spool.append(chunk.as_ref())?;
             if self.spool.sum().size > limit {
                 self.spool.clear()?;

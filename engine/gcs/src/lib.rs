@@ -37,7 +37,7 @@ mod web;
 
 pub use auth::TokenSource;
 pub use cache::{Cache, Usage};
-pub use client::{Client, Counters};
+pub use client::Client;
 pub use error::Error;
 pub use fetch::Download;
 pub use list::{Object, Page, Pages, Query};

@@ -1,5 +1,7 @@
 //! Finding objects: listings and metadata.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
 use serde::de::Error as _;
@@ -39,8 +41,6 @@ pub struct Query {
     pub start_offset: String,
     /// The first name not to give.
     pub end_offset: String,
-    /// A glob on whole names. Emulators ignore it, so apply it to the results too.
-    pub match_glob: String,
 }
 
 impl Query {
@@ -91,7 +91,7 @@ impl Client {
             return Ok(None);
         }
         let url = self.0.url(bucket, Some(name), &[("fields", FIELDS)])?;
-        match self.0.json(bucket, &url, &self.0.read_requests) {
+        match self.0.json(bucket, &url) {
             Err(Error::Gone) => Ok(None),
             found => found.map(Some),
         }
@@ -106,13 +106,13 @@ impl Pages {
             ("delimiter", &query.delimiter),
             ("startOffset", &query.start_offset),
             ("endOffset", &query.end_offset),
-            ("matchGlob", &query.match_glob),
             ("pageToken", token),
             ("fields", &format!("nextPageToken,prefixes,items({FIELDS})")),
             ("prettyPrint", "false"),
         ];
         let url = shared.url(bucket, None, &parameters)?;
-        let mut page: Page = match shared.json(bucket, &url, &shared.list_requests) {
+        shared.pages.fetch_add(1, Relaxed);
+        let mut page: Page = match shared.json(bucket, &url) {
             Err(Error::Gone) => return Err(Error::NoBucket { bucket: bucket.clone() }),
             page => page?,
         };

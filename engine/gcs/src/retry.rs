@@ -110,7 +110,6 @@ impl Shared {
                 Err(Failure::Final(error)) => return self.settle(&origin, Err(error)),
                 Err(Failure::Advanced) => {
                     self.health.of(&origin, Record::recover);
-                    self.retries.add(1);
                     delays = backoff.build().enumerate();
                     continue;
                 }
@@ -137,7 +136,6 @@ impl Shared {
                     return Err(error);
                 }
             }
-            self.retries.add(1);
         }
     }
 

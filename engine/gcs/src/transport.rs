@@ -88,12 +88,8 @@ impl Transport {
         self.wait(time, std::future::pending::<()>()).map(drop)
     }
 
-    /// Sends a GET and follows redirects. Statuses that are worth a retry become failures.
-    pub fn get(&self, url: &Url, headers: HeaderMap) -> Result<Reply<'_>, Failure> {
-        self.request(url, headers, None)
-    }
-
-    /// As [`Transport::get`]. With a body it is a POST, which follows no redirect.
+    /// Sends a GET and follows redirects, or with a body a POST, which follows none. Statuses that
+    /// are worth a retry become failures.
     pub fn request(
         &self,
         url: &Url,

@@ -20,9 +20,7 @@ impl Client {
         let mut headers = HeaderMap::new();
         headers.insert("x-goog-hash", hash.try_into().expect("base64 is valid in a header"));
         headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/octet-stream"));
-        let uploads = &self.0.write_requests;
-        let send =
-            || self.0.send(bucket, &url, headers.clone(), Some(content), uploads)?.body(1 << 16);
+        let send = || self.0.call(bucket, &url, headers.clone(), Some(content))?.body(1 << 16);
         match self.0.retry(&url, send) {
             Err(Error::Exists) => {
                 let found = self.stat(bucket, name)?.map(|it| (it.size, it.crc32c));

@@ -31,8 +31,7 @@ impl Client {
                 set(&mut headers, header::IF_NONE_MATCH, &note.etag);
                 set(&mut headers, header::IF_MODIFIED_SINCE, &note.modified);
             }
-            shared.read_requests.add(1);
-            let reply = shared.transport.get(&url, headers)?;
+            let reply = shared.transport.request(&url, headers, None)?;
             let tag = reply.header(header::ETAG).map(str::to_owned);
             match reply.status() {
                 StatusCode::NOT_MODIFIED if cached.is_some() => return Ok(true),
@@ -53,10 +52,7 @@ impl Client {
             transfer.receive(reply, resumable, None).map(|()| false)
         })?;
         match cached {
-            Some((download, _)) if unchanged => {
-                shared.bytes_from_cache.add(download.size);
-                Ok(download)
-            }
+            Some((download, _)) if unchanged => Ok(download),
             _ if etag.is_none() && modified.is_none() => transfer.spool.finish(|_| ()),
             _ => {
                 let note = Note { sum: transfer.spool.sum(), etag, modified };

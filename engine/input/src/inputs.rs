@@ -165,7 +165,7 @@ impl DryRun {
         let Planned { items, progress, connection, .. } = self.0;
         let mut estimate = Estimate::default();
         items.for_each(|item| estimate.add(item, &progress));
-        estimate.priced(connection.0.as_ref().map_or(0, |client| client.counters().list_requests))
+        estimate.priced(connection.0.as_ref().map_or(0, Client::pages_listed))
     }
 }
 

@@ -3,7 +3,6 @@
 use std::ops::Bound;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use globset::GlobBuilder;
 use serde_json::{Value, json};
 
 use super::{Behaviour, Bucket, Request, Stored};
@@ -19,22 +18,13 @@ pub(super) fn metadata(name: &str, stored: &Stored) -> Value {
 }
 
 /// A page's token is the name at which it starts, after `+` if an empty page has gone before.
-pub(super) fn page(
-    bucket: &Bucket,
-    request: &Request,
-    behaviour: &Behaviour,
-) -> Result<Value, globset::Error> {
+pub(super) fn page(bucket: &Bucket, request: &Request, behaviour: &Behaviour) -> Value {
     let parameter = |name: &str| request.query.get(name).map_or("", String::as_str);
-    let [prefix, delimiter, end, glob] =
-        ["prefix", "delimiter", "endOffset", "matchGlob"].map(parameter);
+    let [prefix, delimiter, end] = ["prefix", "delimiter", "endOffset"].map(parameter);
     let (mark, resume) = parameter("pageToken").split_at_checked(1).unwrap_or_default();
     if behaviour.empty_pages && mark != "+" {
-        return Ok(json!({ "nextPageToken": format!("+{resume}") }));
+        return json!({ "nextPageToken": format!("+{resume}") });
     }
-    let glob = (!glob.is_empty() && !behaviour.ignore_globs)
-        .then(|| GlobBuilder::new(glob).literal_separator(true).build())
-        .transpose()?
-        .map(|glob| glob.compile_matcher());
     let start = prefix.max(parameter("startOffset")).max(resume);
     let names = bucket.range::<str, _>((Bound::Included(start), Bound::Unbounded)).take_while(
         |(name, _)| name.starts_with(prefix) && (end.is_empty() || name.as_str() < end),
@@ -44,9 +34,7 @@ pub(super) fn page(
     for (name, stored) in names {
         let cut = name[prefix.len()..].find(delimiter).filter(|_| !delimiter.is_empty());
         let folder = cut.map(|at| &name[..prefix.len() + at + delimiter.len()]);
-        if (folder.is_some() && folder == prefixes.last().copied())
-            || glob.as_ref().is_some_and(|glob| !glob.is_match(folder.unwrap_or(name)))
-        {
+        if folder.is_some() && folder == prefixes.last().copied() {
             continue;
         }
         if items.len() + prefixes.len() == behaviour.page_size.unwrap_or(1000) {
@@ -70,5 +58,5 @@ pub(super) fn page(
     if let (Some(fields), Some(page)) = (request.query.get("fields"), page.as_object_mut()) {
         page.retain(|field, _| fields.contains(field));
     }
-    Ok(page)
+    page
 }

@@ -35,8 +35,6 @@ pub struct Behaviour {
     pub page_size: Option<usize>,
     /// Puts an empty page before each page of a listing.
     pub empty_pages: bool,
-    /// Takes no notice of `matchGlob`, as emulators do.
-    pub ignore_globs: bool,
     /// Lists every object as written at this time, and not at the start of 2025.
     pub updated: Option<jiff::Timestamp>,
     /// Takes no notice of `Range`.

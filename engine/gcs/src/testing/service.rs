@@ -111,10 +111,9 @@ impl State {
         let stored = bucket.get(&request.name);
         let stored = stored.filter(|it| pinned.is_none_or(|pin| *pin == it.generation.to_string()));
         match (request.kind, stored) {
-            (Kind::List, _) => match listing::page(bucket, request, &self.behaviour) {
-                Ok(page) => Response::json(200, &page),
-                Err(error) => Response::error(400, &error.to_string()),
-            },
+            (Kind::List, _) => {
+                Response::json(200, &listing::page(bucket, request, &self.behaviour))
+            }
             (_, None) => Response::error(404, &format!("No such object: {}", request.name)),
             (Kind::Stat | Kind::Write, Some(it)) => {
                 Response::json(200, &listing::metadata(&request.name, it))

@@ -54,7 +54,6 @@ impl Bench {
         let cached = download.cached;
         assert!(read(download) == expected);
         assert_eq!(self.server.take_requests().is_empty(), cached);
-        assert_eq!(client.counters().bytes_from_cache > 0, cached);
         cached
     }
 

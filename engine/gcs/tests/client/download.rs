@@ -21,7 +21,7 @@ fn each_kind_of_fault_is_retried_at_any_size() {
                 let (object, client) = (put(&server, "log", &content(size)), impatient(&server));
                 server.set(|it| it.next_faults = [fault].into());
                 assert!(read(client.fetch(BUCKET, &object).unwrap()) == content(size), "{fault:?}");
-                assert!(client.counters().retries >= 1, "{fault:?}");
+                assert!(server.take_requests().len() >= 2, "{fault:?}");
             });
         }
     });
@@ -41,7 +41,6 @@ fn cut_download_resumes_for_as_long_as_it_advances() {
     server.set(|it| it.next_faults = [Fault::Cut; 14].into());
     assert!(read(client.fetch(BUCKET, &object).unwrap()) == content(1 << 16));
     assert_eq!(sent(&server, "range")[..3], ["-", "bytes=32768-", "bytes=49152-"]);
-    assert_eq!(client.counters().bytes_downloaded, 1 << 16);
 }
 
 #[test]
@@ -93,7 +92,7 @@ fn replaced_or_deleted_object_is_never_passed_off_as_the_listed_one() {
     assert!(matches!(client.fetch(BUCKET, &old), Err(Error::Gone)));
     server.delete(BUCKET, "log");
     assert!(matches!(client.fetch(BUCKET, &new), Err(Error::Gone)));
-    assert_eq!(client.counters().retries, 0);
+    assert_eq!(server.take_requests().len(), 2);
 }
 
 #[test]
@@ -125,8 +124,7 @@ fn outage_costs_the_back_off_only_a_few_times_and_ends_when_a_probe_succeeds() {
         let message = client.fetch(BUCKET, &object).unwrap_err().to_string();
         assert!(message.contains("keeps failing (503 Service Unavailable)"), "{message}");
     }
-    assert_eq!(client.counters().retries, 3 * 9);
-    assert!(client.counters().read_requests < 200);
+    assert!((3 * 10..200).contains(&server.take_requests().len()));
 
     server.set(|it| it.next_faults.clear());
     thread::sleep(Duration::from_millis(100));
@@ -141,10 +139,15 @@ fn endpoint_that_has_never_answered_gets_three_tries() {
     socket.bind(&std::net::SocketAddr::from(([127, 0, 0, 1], 0)).into()).unwrap();
     let address = socket.local_addr().unwrap().as_socket().unwrap().to_string();
     let endpoint = Some(address.parse().unwrap());
-    let client = Client::new(Options { endpoint, ..Options::default() });
-    let message = client.stat(BUCKET, "log").unwrap_err().to_string();
-    assert!(message.starts_with(&format!("cannot reach http://{address} (")), "{message}");
-    assert_eq!(client.counters().read_requests, 3);
+    let idle_timeout = Duration::from_millis(400);
+    let options = Options { endpoint, idle_timeout, ..Options::default() };
+    let refused = Client::new(options.clone()).stat(BUCKET, "log").unwrap_err().to_string();
+    assert!(refused.starts_with(&format!("cannot reach http://{address} (")), "{refused}");
+
+    // It now takes connections and says nothing, so that the tries can be counted.
+    socket.listen(16).and_then(|()| socket.set_nonblocking(true)).unwrap();
+    Client::new(options).stat(BUCKET, "log").unwrap_err();
+    assert_eq!(std::iter::from_fn(|| socket.accept().ok()).count(), 3);
 }
 
 #[test]

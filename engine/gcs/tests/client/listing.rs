@@ -20,7 +20,7 @@ fn listing_goes_on_past_empty_pages_and_pages_of_prefixes() {
     let (server, client) = bucket(&["j/1/a", "j/1/b", "j/2/a", "j/3/a/b", "j/latest", "k"]);
     server.set(|it| (it.page_size, it.empty_pages) = (Some(1), true));
     assert_eq!(names(&client, Query::children("j/")), ["j/1/", "j/2/", "j/3/", "j/latest"]);
-    assert_eq!(client.counters().list_requests, 8);
+    assert_eq!(client.pages_listed(), 8);
 }
 
 #[test]
@@ -34,13 +34,11 @@ fn pages_are_asked_for_only_when_needed() {
 }
 
 #[test]
-fn offsets_and_globs_reach_the_server() {
+fn offsets_reach_the_server() {
     let (_server, client) = bucket(&["1/a.txt", "2/a.txt", "2/b.xml", "3/a.txt"]);
     let window =
         Query { start_offset: "2/a.txt".into(), end_offset: "3/a.txt".into(), ..Query::default() };
     assert_eq!(names(&client, window), ["2/a.txt", "2/b.xml"]);
-    let glob = Query { match_glob: "**/*.{xml,json}".into(), ..Query::default() };
-    assert_eq!(names(&client, glob), ["2/b.xml"]);
 }
 
 #[test]

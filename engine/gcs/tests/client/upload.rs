@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use sigsift_gcs::testing::{Fault, Server};
+use sigsift_gcs::testing::{Fault, Kind, Server};
 use sigsift_gcs::{Client, Error, Options};
 
 use crate::{BUCKET, content, describe, put, read};
@@ -14,12 +14,12 @@ fn upload_outlives_a_refusal_to_serve_and_a_lost_reply() {
         let name = format!("a b/é?{fault:?}");
         server.set(|it| it.next_faults.push_back(fault));
         client.create(BUCKET, &name, &content(100_000)).unwrap();
+        assert_eq!(server.take_requests().iter().filter(|it| it.kind == Kind::Write).count(), 2);
         assert_eq!(
             read(client.fetch(BUCKET, &describe(&server, &name)).unwrap()),
             content(100_000)
         );
     }
-    assert_eq!(client.counters().write_requests, 6);
 }
 
 #[test]

@@ -25,7 +25,6 @@ fn cut_file_resumes_on_condition_that_it_is_unchanged() {
     let client = Client::new(server.options());
     assert_eq!(read(client.fetch_url(&server.link(BUCKET, "log")).unwrap()), content(1000));
     assert_eq!(sent(&server, "if-range"), ["-", "\"1\"", "\"1\""]);
-    assert_eq!(client.counters().bytes_downloaded, 1000);
 }
 
 #[test]
