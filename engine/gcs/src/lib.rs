@@ -28,6 +28,7 @@ mod error;
 mod fetch;
 mod list;
 mod options;
+mod pace;
 mod retry;
 #[cfg(feature = "testing")]
 pub mod testing;

@@ -6,7 +6,7 @@
 use std::future::{Future, poll_fn};
 use std::net::IpAddr;
 use std::pin::pin;
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 use std::task::Poll;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -18,13 +18,11 @@ use tokio::sync::{Semaphore, oneshot};
 use tokio::time;
 
 use crate::error::root_cause;
+use crate::pace::Pace;
 use crate::retry::Failure;
 use crate::{Error, Options, redact};
 
 const MAX_REDIRECTS: usize = 10;
-
-/// How far a pause in requests may be made up for afterwards.
-const BURST: Duration = Duration::from_millis(100);
 
 /// How a server is reached.
 #[derive(Clone, Copy)]
@@ -39,8 +37,7 @@ enum Route {
 
 pub(crate) struct Transport {
     idle_timeout: Duration,
-    interval: Duration,
-    next_turn: Mutex<Instant>,
+    pace: Pace,
     /// Has no permits, so closing it is all that wakes those who wait for one.
     cancelled: Semaphore,
     /// The thread ends when the sender is dropped.
@@ -53,9 +50,7 @@ impl Transport {
     pub fn new(options: &Options) -> Transport {
         Transport {
             idle_timeout: options.idle_timeout,
-            interval: Duration::from_secs(options.sharers.get().into())
-                / options.requests_per_second.get(),
-            next_turn: Mutex::new(Instant::now()),
+            pace: Pace::new(options, Instant::now()),
             cancelled: Semaphore::new(0),
             runtime: OnceLock::new(),
             clients: Default::default(),
@@ -133,7 +128,10 @@ impl Transport {
             None => self.http(url)?.get(url.clone()),
         };
         let request = request.headers(headers.clone());
-        self.take_turn()?;
+        let wait = self.pace.take_turn(Instant::now());
+        if !wait.is_zero() {
+            self.sleep(wait)?;
+        }
         match self.wait(self.idle_timeout, async { request.send().await })? {
             Some(Ok(response)) => Ok(Reply { transport: self, response }),
             Some(Err(error)) if error.is_connect() => Err(Failure::NoContact(cause(error))),
@@ -144,15 +142,6 @@ impl Transport {
 
     fn silence(&self) -> String {
         format!("no answer for {:?}", self.idle_timeout)
-    }
-
-    fn take_turn(&self) -> Result<(), Error> {
-        let now = Instant::now();
-        let mut next = self.next_turn.lock().unwrap();
-        let turn = now.checked_sub(BURST).unwrap_or(now).max(*next);
-        *next = turn + self.interval;
-        drop(next);
-        if turn > now { self.sleep(turn - now) } else { Ok(()) }
     }
 
     fn http(&self, url: &Url) -> Result<&reqwest::Client, Error> {

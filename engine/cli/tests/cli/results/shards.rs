@@ -63,6 +63,26 @@ fn shard_asks_nothing_of_the_runs_or_parts_of_others() {
 }
 
 #[test]
+fn shard_takes_only_its_share_of_the_request_budget() {
+    let (slow, other) = (Team::new(1), Team::new(10));
+    let scan = |team: &Team, shard: &str| {
+        let mut scan = team.command(&format!("scan gs://ci {shard}"));
+        scan.env("SIGSIFT_REQUESTS_PER_SECOND", "100").stdout(Stdio::null()).spawn().unwrap()
+    };
+    // Its second turn comes after a quarter of an hour. The other scan only gives it time to err.
+    let mut shard = scan(&slow, "--shard 0/100000");
+    let mut requests = 0;
+    while requests == 0 && shard.try_wait().unwrap().is_none() {
+        thread::sleep(Duration::from_millis(5));
+        requests += slow.server.take_requests().len();
+    }
+    let undivided = scan(&other, "").wait().unwrap();
+    shard.kill().and_then(|()| shard.wait()).unwrap();
+    assert!(undivided.success() && other.server.take_requests().len() > 30);
+    assert_eq!(requests + slow.server.take_requests().len(), 1);
+}
+
+#[test]
 fn presubmits_and_plain_files_each_have_one_shard() {
     let team = Team::new(0);
     for n in 0..12 {
