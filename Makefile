@@ -1,4 +1,4 @@
-.PHONY: dist test test-arm test-cluster test-install test-languages test-page screenshot lint fuzz bench
+.PHONY: dist test test-arm test-cluster test-disks test-install test-languages test-page screenshot lint fuzz bench
 
 # Some tests build plugins, so they run with the wasm32 target at hand. One needs an emulator.
 test:
@@ -18,6 +18,10 @@ test-cluster:
 	cargo build -p sigsift -p sigsift-corpus --bin sigsift --example bucket
 	scripts/test-cluster "$${CARGO_TARGET_DIR:-target}"/debug/sigsift \
 		"$${CARGO_TARGET_DIR:-target}"/debug/examples/bucket $(ARGS)
+
+# Disks that are really full or read-only. Needs Linux with user namespaces, in which to mount them.
+test-disks:
+	unshare --map-root-user --mount cargo test -p sigsift --test cli disks:: -- --ignored
 
 test-install:
 	scripts/test-install

@@ -71,8 +71,8 @@ pub enum Error {
     Protocol { origin: String, cause: String },
 
     #[error(
-        "the disk that holds {} is full; free some space, as `sigsift cache clear` does, or lower \
-         SIGSIFT_CACHE_SIZE", folder.display()
+        "the disk that holds {} is full; free some space, as `sigsift cache clear` does, or name \
+         another folder in TMPDIR", folder.display()
     )]
     DiskFull { folder: PathBuf },
 

@@ -138,7 +138,7 @@ impl<'a> Transfer<'a> {
 
     fn copy(&mut self, reply: &mut Reply<'_>, limit: u64) -> Result<(), Failure> {
         while let Some(chunk) = reply.chunk()? {
-            self.spool.append(chunk.as_ref())?;
+            self.shared.store.append(&mut self.spool, chunk.as_ref())?;
             if self.spool.sum().size > limit {
                 self.spool.clear()?;
                 return Err(Failure::Corrupt);

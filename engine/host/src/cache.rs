@@ -104,7 +104,8 @@ impl Cache {
             file.persist(folder.join(&key.0))?;
             evict(folder, CAPACITY)
         };
-        write().map_err(trouble_in(folder))
+        // The whole error names the temporary file, so it would be a new warning each time.
+        write().map_err(|error| Trouble::Io(folder.clone(), error.kind().into()))
     }
 }
 

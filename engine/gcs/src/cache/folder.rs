@@ -65,6 +65,11 @@ impl Cache {
         Ok(usage(&entries))
     }
 
+    /// Frees half of what it holds.
+    pub(super) fn halve(&self) -> io::Result<u64> {
+        self.evict(self.usage()?.bytes / 2)
+    }
+
     /// Makes sure that the folder exists, and that nobody else can plant entries in it.
     pub(super) fn prepare(&self) -> io::Result<()> {
         create_private(&self.folder)?;

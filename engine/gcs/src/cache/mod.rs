@@ -56,6 +56,8 @@ pub(crate) struct Store {
     trusted: OnceLock<bool>,
     warn: Arc<dyn Fn(&str) + Send + Sync>,
     warned: Once,
+    /// Completed once a write to the cache has failed, after which no entry is added.
+    retired: Once,
 }
 
 impl Store {
@@ -66,6 +68,7 @@ impl Store {
             trusted: OnceLock::new(),
             warn: options.warn.clone(),
             warned: Once::new(),
+            retired: Once::new(),
         }
     }
 
@@ -92,6 +95,22 @@ impl Store {
         inside.map_or_else(Spool::anonymous, Ok)
     }
 
+    /// Adds to a download, which leaves the cache if there is no room for it there.
+    pub fn append(&self, spool: &mut Spool, bytes: &[u8]) -> Result<(), Error> {
+        let cause = match spool.append(bytes) {
+            Err(Error::DiskFull { .. }) if spool.is_named() => None,
+            Err(Error::Disk { cause, .. }) if spool.is_named() => Some(cause),
+            outcome => return outcome,
+        };
+        self.retired.call_once(|| {
+            // The cache may be what filled the disk, which temporary files and results need too.
+            self.cache.iter().filter(|_| cause.is_none()).for_each(|cache| drop(cache.halve()));
+            let full = "its disk is full; free some space, or lower SIGSIFT_CACHE_SIZE";
+            self.or_warn::<()>(Err(io::Error::other(cause.unwrap_or(full.into()))));
+        });
+        spool.move_out().and_then(|()| spool.append(bytes))
+    }
+
     /// Makes a finished download an entry, if the cache can take it.
     pub fn put(&self, key: &Key, spool: Spool, note: Option<Note>) -> Result<Download, Error> {
         let size = spool.sum().size;
@@ -102,7 +121,7 @@ impl Store {
         })?;
         if let Some(note) = note.filter(|_| self.has(key, size)) {
             let mut spool = self.spool()?;
-            spool.append(&serde_json::to_vec(&note).expect("a note is plain data"))?;
+            self.append(&mut spool, &serde_json::to_vec(&note).expect("a note is plain data"))?;
             self.put(&key.note(), spool, None)?;
         }
         Ok(download)
@@ -129,7 +148,8 @@ impl Store {
     }
 
     fn ledger(&self) -> Option<&Ledger> {
-        self.ledger.get_or_init(|| self.or_warn(Ledger::open(self.cache()?))).as_ref()
+        let ledger = self.ledger.get_or_init(|| self.or_warn(Ledger::open(self.cache()?)));
+        ledger.as_ref().filter(|_| !self.retired.is_completed())
     }
 
     fn or_warn<T>(&self, outcome: io::Result<T>) -> Option<T> {

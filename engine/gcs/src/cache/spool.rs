@@ -2,7 +2,7 @@
 
 use std::env;
 use std::fs::File;
-use std::io::{self, Seek, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -68,8 +68,23 @@ impl Spool {
     }
 
     pub fn append(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        self.file.write_all(bytes).map_err(|error| Error::disk(&self.folder, &error))?;
         self.sum.add(bytes);
-        self.file.write_all(bytes).map_err(|error| Error::disk(&self.folder, &error))
+        Ok(())
+    }
+
+    pub fn is_named(&self) -> bool {
+        self.path.is_some()
+    }
+
+    /// Goes on in an anonymous file, without what a failed [`Spool::append`] has left.
+    pub fn move_out(&mut self) -> Result<(), Error> {
+        let mut other = Spool { sum: self.sum, ..Spool::anonymous()? };
+        let mut held = (&self.file).take(self.sum.size);
+        let copied = (&self.file).rewind().and_then(|()| io::copy(&mut held, &mut other.file));
+        copied.map_err(|error| Error::disk(&other.folder, &error))?;
+        *self = other;
+        Ok(())
     }
 
     pub fn clear(&mut self) -> Result<(), Error> {
@@ -101,5 +116,17 @@ mod tests {
         let mut spool = Spool { file, path: None, folder: "/cache".into(), sum: Sum::default() };
         let message = spool.append(b"log").unwrap_err().to_string();
         assert!(message.starts_with("the disk that holds /cache is full; free"), "{message}");
+    }
+
+    #[test]
+    fn spool_that_moves_out_keeps_only_whole_appends_and_leaves_no_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut spool = Spool::named(folder.path().into()).unwrap();
+        spool.append(b"one ").unwrap();
+        spool.file.write_all(b"tw").unwrap();
+        spool.move_out().and_then(|()| spool.append(b"two")).unwrap();
+        assert_eq!(spool.sum().crc32c, crc32c::crc32c(b"one two"));
+        assert_eq!(io::read_to_string(spool.finish(drop).unwrap().file).unwrap(), "one two");
+        assert_eq!(folder.path().read_dir().unwrap().count(), 0);
     }
 }

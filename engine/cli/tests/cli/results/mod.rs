@@ -1,5 +1,7 @@
 //! Stored results, resumed scans and shards.
 
+#[cfg(target_os = "linux")]
+mod disks;
 mod faults;
 mod format;
 mod lost;
