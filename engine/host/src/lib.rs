@@ -24,6 +24,7 @@ mod code;
 mod component;
 mod engine;
 mod error;
+mod guest;
 mod instance;
 mod limits;
 mod manifest;

@@ -120,19 +120,10 @@ impl Manifest {
         entries.filter(|(n, _)| !matched.contains(n)).map(|(_, entry)| entry.as_str()).collect()
     }
 
-    /// Whether the plugin wants a job's runs. A run with no job passes no filter.
-    pub fn wants_job(&self, job: Option<&str>) -> bool {
-        passes(self.jobs.as_ref(), job)
-    }
-
     /// The id as the manifest spells it, if the signature is the plugin's own.
     pub(crate) fn own_id<'a>(&self, id: &'a str) -> Option<&'a str> {
         id.strip_prefix(&self.name)?.strip_prefix('/')
     }
-}
-
-pub(crate) fn passes(filter: Option<&Regex>, job: Option<&str>) -> bool {
-    filter.is_none_or(|filter| job.is_some_and(|job| filter.is_match(job)))
 }
 
 pub(crate) const NAME_RULE: &str =

@@ -1,3 +1,5 @@
+//! A plugin as the operator has set it up.
+
 use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
@@ -11,7 +13,6 @@ use toml::Value as Toml;
 use crate::cache::Key;
 use crate::code::Code;
 use crate::instance::Instance;
-use crate::manifest::passes;
 use crate::{Cache, Invalid, Limits, LoadError, Manifest, Session, Subscription};
 
 /// A loaded plugin, with its settings and limits. Clones share the compiled code.
@@ -122,9 +123,10 @@ impl Plugin {
     }
 
     /// The plugin's part in a run, or none if its manifest or the operator excludes the run's job.
+    /// A run with no job passes no filter.
     pub fn session(&self, run: &Run, subscriptions: Arc<[Subscription]>) -> Option<Session> {
-        let job = run.job.as_deref();
-        let wanted = self.manifest().wants_job(job) && passes(self.jobs.as_ref(), job);
+        let mut filters = self.manifest().jobs.iter().chain(&self.jobs);
+        let wanted = filters.all(|jobs| run.job.as_ref().is_some_and(|job| jobs.is_match(job)));
         wanted.then(|| Session::new(self.clone(), run.clone(), subscriptions))
     }
 

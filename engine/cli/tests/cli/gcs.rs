@@ -1,17 +1,15 @@
 //! Scans of buckets, on servers that each test starts.
 
 use std::fs;
-use std::io::Write;
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
 use std::thread;
 use std::time::Duration;
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use serde_json::Value;
 use sigsift_gcs::testing::{Fault, Kind, Server};
 
+use crate::formats::pack::gzip;
 use crate::support::{Folder, Output};
 
 const RUNS: usize = 24;
@@ -38,12 +36,6 @@ fn local_copy() -> Folder {
 /// Every line is a hit, and like no other, so that any wrong byte shows in the results.
 fn log(n: usize) -> Vec<u8> {
     (0..40).flat_map(|line| format!("error {n} on line {line}\n").into_bytes()).collect()
-}
-
-fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-    encoder.write_all(bytes).unwrap();
-    encoder.finish().unwrap()
 }
 
 /// Serves the local copy, with one log under `Content-Encoding: gzip`.

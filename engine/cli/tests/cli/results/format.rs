@@ -1,11 +1,9 @@
 use std::fs;
-use std::io::Write;
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 
 use super::Team;
+use crate::formats::pack::gzip;
 
 /// Never write these files again: every release must open them as they are.
 const VERSION_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/results-v1");
@@ -34,12 +32,6 @@ fn results_of_format_version_1_open() {
     assert_eq!(report["runs"][3]["failures"][0]["clues"][0]["example"], "error: disk 7 is on fire");
 }
 
-fn gzip(text: &str) -> Vec<u8> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-    encoder.write_all(text.as_bytes()).unwrap();
-    encoder.finish().unwrap()
-}
-
 #[test]
 fn damaged_part_is_named_and_its_runs_are_scanned_again() {
     let team = Team::new(0);
@@ -50,7 +42,7 @@ fn damaged_part_is_named_and_its_runs_are_scanned_again() {
     let mut flipped = whole.clone();
     flipped[whole.len() / 2] ^= 1;
     let cut = [0, 5, whole.len() / 2, whole.len() - 1].map(|length| whole[..length].to_vec());
-    for damaged in cut.into_iter().chain([flipped, gzip(""), gzip("{\"version\":1}\n")]) {
+    for damaged in cut.into_iter().chain([flipped, gzip(b""), gzip(b"{\"version\":1}\n")]) {
         fs::write(&part, damaged).unwrap();
         let report = team.run("report results --format jsonl").exits(3);
         assert!(report.tells(&format!("{name} is damaged")).records("run").is_empty());
@@ -64,7 +56,7 @@ fn damaged_part_is_named_and_its_runs_are_scanned_again() {
 fn later_version_is_refused_by_name() {
     let team = Team::new(1);
     team.run("scan ci -o results").exits(0);
-    fs::write(&team.parts("results")[0], gzip("{\"version\":2,\"other\":[]}\n")).unwrap();
+    fs::write(&team.parts("results")[0], gzip(b"{\"version\":2,\"other\":[]}\n")).unwrap();
     team.folder.write("later/sigsift-results.json", "{\"version\":2}");
     for command in ["report", "scan ci -o"] {
         team.run(&format!("{command} results")).exits(2).tells(".ndjson.gz has format version 2");
