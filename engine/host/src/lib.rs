@@ -31,6 +31,8 @@ mod manifest;
 mod plugin;
 mod seen;
 mod session;
+#[cfg(feature = "testing")]
+pub mod testing;
 mod wire;
 
 pub use cache::Cache;

@@ -1,12 +1,13 @@
 //! Goes past the limits of `docs/limits.md`, in little memory and time.
 
 mod growth;
+mod plugins;
+mod reports;
+mod storage;
 
 use std::fs::File;
-use std::path::PathBuf;
 
 use serde_json::Value;
-use sigsift_gcs::testing::Server;
 
 use crate::formats::pack::{gzip, zip, zstd};
 use crate::support::{Folder, Output};
@@ -226,23 +227,4 @@ fn groups_that_a_report_forgets_are_still_counted() {
     let report: Value = serde_json::from_str(&output.stdout).unwrap();
     let finding = &report["findings"][0];
     assert_eq!((len(&finding["groups"]), &finding["groups_left_out"]), (100, &11_900.into()));
-}
-
-#[test]
-fn stored_part_that_expands_past_the_limit_is_named() {
-    let folder = Folder::new();
-    scan(folder.write("a", "x\n"), &["-ex", "-oresults"]).exits(0);
-    let first = |folder: PathBuf| folder.read_dir().unwrap().next().unwrap().unwrap().path();
-    let part = first(first(first(folder.path("results/runs"))));
-    std::fs::write(part, gzip(&vec![b' '; MIB]).repeat(2000)).unwrap();
-    folder.run_capped(800, &["report", "results"]).exits(3).tells("limit of 256 MiB");
-}
-
-#[test]
-fn remote_signature_file_that_expands_past_the_limit_is_refused() {
-    let (server, folder) = (Server::start(), Folder::new());
-    server.put("team", "s.toml", gzip(&vec![b' '; MIB]).repeat(2000));
-    let mut scan = folder.write("a", "x\n").capped(800, &["scan", "a", "-sgs://team/s.toml"]);
-    scan.env("STORAGE_EMULATOR_HOST", server.endpoint()).env("SIGSIFT_CACHE_SIZE", "0");
-    Output::from(scan.output().unwrap()).exits(2).tells("limit of 256 MiB");
 }
