@@ -242,7 +242,7 @@ fn signed_link_is_scanned_and_its_secrets_are_not_shown() {
     for (name, found) in [("a.log", true), ("absent.log", false)] {
         let link = server.link("ci", name).replace("://", "://me:SECRET@") + "?sig=SECRET";
         let output = run(&mut scanner(&folder, &server.endpoint(), &link));
-        assert_eq!([output.status == Some(0), !output.records("hit").is_empty()], [found; 2]);
+        assert_eq!([output.status == Some(0), output.stdout.contains("error 0")], [found; 2]);
         let shown = output.stdout + &output.stderr;
         assert!(shown.contains(name) && !shown.contains("SECRET"), "{shown}");
     }
