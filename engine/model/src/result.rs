@@ -36,7 +36,7 @@ pub struct RunResult {
     pub near_misses: Vec<Loser>,
     /// For a run that passed, the [fingerprints](Clue::fingerprint) of its lines that look bad.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub harmless: Vec<u32>,
+    pub harmless: Vec<u64>,
     /// What could not be read or classified.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub problems: Vec<Problem>,
@@ -236,14 +236,27 @@ impl Clue {
     /// Stands in a template for one or more characters.
     pub const HOLE: &str = "<*>";
 
-    /// A hash of a template that is the same in every release: 32-bit FNV-1a.
-    pub fn fingerprint(template: &str) -> u32 {
-        template
-            .bytes()
-            .fold(0x811c_9dc5, |hash, byte| (hash ^ byte as u32).wrapping_mul(0x0100_0193))
+    /// A hash of a template that is the same in every release: 64-bit FNV-1a, folded to the 53
+    /// bits that every reader of JSON keeps exact.
+    pub fn fingerprint(template: &str) -> u64 {
+        const BITS: u32 = f64::MANTISSA_DIGITS;
+        let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        let hash = template.bytes().fold(0xcbf2_9ce4_8422_2325, step);
+        (hash ^ hash >> BITS) & ((1 << BITS) - 1)
     }
 }
 
 fn is_zero(count: &u64) -> bool {
     *count == 0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Clue;
+
+    /// FNV's published value for "foobar" is 0x85944171f73967e8.
+    #[test]
+    fn fingerprint_is_fnv_folded_to_what_a_double_holds() {
+        assert_eq!(Clue::fingerprint("foobar"), 0x14_4171_f739_67e8 ^ 0x42c);
+    }
 }

@@ -92,7 +92,7 @@ fn busy(runs: usize, findings: usize) -> impl Iterator<Item = RunResult> {
                 it.grouped(&format!("test {}", rng.usize(..3000)))
             });
         } else {
-            it.harmless = (0..300).map(|_| rng.u32(..1_000_000)).collect();
+            it.harmless = (0..300).map(|_| rng.u64(..1_000_000)).collect();
         }
         for id in 0..300 {
             if rng.f64() * (id + 5) as f64 * 4.2 < findings as f64 {

@@ -34,7 +34,7 @@ pub struct Builder {
     rows: Vec<Row>,
     ids: HashSet<String>,
     samples: HashMap<String, Sample>,
-    harmless: HashSet<u32>,
+    harmless: HashSet<u64>,
     problems: BinaryHeap<RunProblem>,
     problems_left_out: usize,
     sums: Summary,

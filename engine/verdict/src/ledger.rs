@@ -124,7 +124,7 @@ pub struct Ledger<'a> {
     test_names: HashMap<u64, usize>,
     pub(crate) passed: HashSet<u64>,
     pub(crate) top: Clues,
-    harmless: BTreeSet<u32>,
+    harmless: BTreeSet<u64>,
     pub(crate) accounts: BTreeMap<(SignatureId, Text), Account>,
     pub(crate) marks: Marks,
     pub(crate) citable: Vec<Kept>,

@@ -26,7 +26,7 @@ pub(super) fn id(template: &str, taken: &mut HashSet<String>) -> String {
     let stem = words.map(str::to_ascii_lowercase).reduce(|stem, word| stem + "-" + &word);
     let stem = stem.as_deref().unwrap_or("draft");
     // The suffix keeps it apart from the ids of other reports' drafts and of written signatures.
-    let suffixes = Clue::fingerprint(template) >> 16..;
+    let suffixes = Clue::fingerprint(template) & 0xffff..;
     let mut ids = suffixes.map(|suffix| format!("{stem}-{suffix:04x}"));
     ids.find(|id| taken.insert(id.clone())).expect("there are more suffixes than clusters")
 }

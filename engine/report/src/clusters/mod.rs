@@ -16,7 +16,7 @@ use crate::history::History;
 const LISTED: usize = 200;
 
 pub(crate) struct Clusters {
-    harmless: HashSet<u32>,
+    harmless: HashSet<u64>,
     templates: Frequent<Members, 50_000>,
     pub without_clue: u64,
 }
@@ -30,7 +30,7 @@ struct Members {
 }
 
 impl Clusters {
-    pub fn new(harmless: HashSet<u32>) -> Clusters {
+    pub fn new(harmless: HashSet<u64>) -> Clusters {
         Clusters { harmless, templates: Frequent::default(), without_clue: 0 }
     }
 

@@ -31,6 +31,13 @@ fn lines_of_passing_runs_give_way_to_the_next_clue() {
 }
 
 #[test]
+fn harmless_line_does_not_hide_one_whose_short_hash_is_the_same() {
+    // A known collision of 32-bit FNV-1a.
+    let passed = run("e2e", 0).edit(|it| it.harmless = vec![Clue::fingerprint("costarring")]);
+    assert_eq!(sizes(&report([passed, run("e2e", 1).printing(&["liquid"])])), [("liquid", 1)]);
+}
+
+#[test]
 fn names_are_merged_and_reasons_are_not() {
     let report = of_templates([
         "error: cannot reach the registry at <*>: connection refused",

@@ -1,6 +1,7 @@
 use std::fs;
 
 use serde_json::{Value, json};
+use sigsift_model::Clue;
 
 use super::Team;
 use crate::formats::pack::gzip;
@@ -30,6 +31,10 @@ fn results_of_format_version_1_open() {
     assert_eq!(run["verdict"]["summary"], "Pod web is forbidden");
     assert_eq!(run["findings"][0]["captures"]["pod"]["values"], json!({"web": 1}));
     assert_eq!(report["runs"][3]["failures"][0]["clues"][0]["example"], "error: disk 7 is on fire");
+
+    let runs = team.folder.run(&["report", VERSION_1, "--format", "jsonl"]).records("run");
+    let passed = runs.iter().find(|run| run["result"] == "passed").unwrap();
+    assert_eq!(passed["harmless"], json!([Clue::fingerprint("error: retrying the upload")]));
 }
 
 #[test]
