@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use sigsift_model::Step;
+use sigsift_model::{LogUrl, Step};
 
 /// What a log is called, and where it belongs.
 #[derive(Clone, Debug, Default)]
@@ -14,16 +14,12 @@ pub struct Log {
     /// The step that wrote it.
     pub step: Option<Arc<Step>>,
     /// Where a person can look at it.
-    pub url: Option<String>,
-    /// Whether a line's number at the end of `url` leads to that line.
-    pub url_takes_line: bool,
+    pub url: Option<LogUrl>,
 }
 
 impl Log {
     /// The closest link to a line.
     pub fn url_of(&self, line: u64) -> Option<String> {
-        self.url
-            .as_ref()
-            .map(|url| if self.url_takes_line { format!("{url}{line}") } else { url.clone() })
+        self.url.as_ref().map(|url| url.of(line))
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use sigsift_model::{Problem, Run};
+use sigsift_model::{LogUrl, Problem, Run};
 
 use crate::discover::holds_a_run;
 use crate::inputs::Entry;
@@ -119,7 +119,7 @@ impl Context {
                 }) {
                     return Vec::new();
                 }
-                let run = Run { id: id(), url: log.url.clone(), ..Run::default() };
+                let run = Run { id: id(), url: leaf.url(), ..Run::default() };
                 vec![Item::Tell(Entry::Begin(run)), Item::File(log, leaf), Item::Tell(Entry::End)]
             }
             other => other.into_iter().collect(),
@@ -248,8 +248,8 @@ impl Context {
             return Some(Item::Tell(Entry::Skipped(Problem::with_file(leaf.path, reason))));
         }
         self.progress.gave_a_file(inputs);
-        let log =
-            Log { path: leaf.path.clone(), relative: node.name, url: leaf.url(), ..Log::default() };
+        let url = leaf.url().map(LogUrl::Whole);
+        let log = Log { path: leaf.path.clone(), relative: node.name, url, ..Log::default() };
         Some(Item::File(log, leaf))
     }
 }

@@ -6,6 +6,7 @@
 //! is its [`RunResult`].
 
 mod hit;
+mod log;
 mod opinion;
 mod problem;
 mod result;
@@ -13,6 +14,7 @@ mod run;
 
 pub use hit::{Capture, Hit, SignatureId, Test, TestCase, TestOutcome};
 pub use jiff::Timestamp;
+pub use log::LogUrl;
 pub use opinion::{Assessment, Category, Conclusion, Evidence, Opinion, Role};
 pub use problem::Problem;
 pub use result::{

@@ -70,8 +70,7 @@ impl<'a> Collector<'a> {
                 self.run = run;
             }
             Event::Log(log) => {
-                let url = || log.url.clone().map(|url| (url, log.url_takes_line));
-                self.ledger.iter_mut().for_each(|ledger| ledger.enter(origin(&log), url()));
+                self.ledger.iter_mut().for_each(|ledger| ledger.enter(origin(&log)));
                 self.regions.fill(false);
                 self.stamp = Nearest::default();
                 (self.log, self.line, self.truncated) = (log, 1, false);

@@ -201,5 +201,10 @@ impl Event {
 }
 
 pub(crate) fn origin(log: &Log) -> Origin<'_> {
-    Origin { path: &log.path, relative: log.plain_name(), step: log.step.as_deref() }
+    Origin {
+        path: &log.path,
+        relative: log.plain_name(),
+        step: log.step.as_deref(),
+        url: log.url.as_ref(),
+    }
 }

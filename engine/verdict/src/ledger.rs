@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use sigsift_model::{
-    Clue, Conclusion, Hit, Opinion, Outcome, Problem, Run, RunResult, Sighting, SignatureId, Step,
-    TestCase, TestOutcome, Timestamp,
+    Clue, Conclusion, Hit, LogUrl, Opinion, Outcome, Problem, Run, RunResult, Sighting,
+    SignatureId, Step, TestCase, TestOutcome, Timestamp,
 };
 use sigsift_signatures::{SignatureSet, Term};
 
@@ -46,6 +46,8 @@ pub struct Origin<'a> {
     pub relative: &'a str,
     /// The step that wrote it.
     pub step: Option<&'a Step>,
+    /// Where a person can look at it.
+    pub url: Option<&'a LogUrl>,
 }
 
 impl Origin<'_> {
@@ -72,8 +74,7 @@ impl Origin<'_> {
 pub(crate) struct LogEntry {
     pub path: String,
     pub step: Option<usize>,
-    /// Its link, and whether a line's number goes at the end.
-    pub url: Option<(String, bool)>,
+    pub url: Option<LogUrl>,
 }
 
 #[derive(Debug, Default)]
@@ -178,8 +179,8 @@ impl<'a> Ledger<'a> {
             })
     }
 
-    /// Starts a log. `url` is its link, and whether a line's number goes at the end of that.
-    pub fn enter(&mut self, origin: Origin, url: Option<(String, bool)>) {
+    /// Starts a log.
+    pub fn enter(&mut self, origin: Origin) {
         let step = origin.step.map(|step| self.step_at(step));
         (self.report, self.in_aftermath) = (Report::of(origin.relative), false);
         self.text = match step {
@@ -191,7 +192,7 @@ impl<'a> Ledger<'a> {
         if !std::mem::take(&mut self.is_log_cited) {
             self.logs.pop();
         }
-        self.logs.push(LogEntry { path: origin.path.into(), step, url });
+        self.logs.push(LogEntry { path: origin.path.into(), step, url: origin.url.cloned() });
         self.result.files += 1;
     }
 
@@ -369,16 +370,12 @@ impl<'a> Ledger<'a> {
 
     pub(crate) fn sighting(&self, kept: &Kept) -> Sighting {
         let log = &self.logs[kept.log];
-        let link = |(url, takes_line): &(String, bool)| match takes_line {
-            true => format!("{url}{}", kept.line),
-            false => url.clone(),
-        };
         Sighting {
             path: log.path.clone(),
             line: kept.line,
             text: kept.text.clone(),
             time: kept.stamp.and_then(|stamp| stamp.resolve(self.near)),
-            url: log.url.as_ref().map(link),
+            url: log.url.as_ref().map(|url| url.of(kept.line)),
             step: self.value(kept, "step").map(String::from),
             test: self.value(kept, "test").map(String::from),
             before: kept.before.clone(),

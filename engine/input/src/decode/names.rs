@@ -35,7 +35,6 @@ impl Log {
         Log {
             path: format!("{}!/{name}", self.path),
             relative: format!("{}/{name}", self.relative),
-            url_takes_line: false,
             ..self.clone()
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use sigsift_model::Run;
+use sigsift_model::{LogUrl, Run};
 
 use super::layout::BUILD_LOG;
 use crate::link::Link;
@@ -59,10 +59,11 @@ impl RunUrls {
     pub fn link(&self, log: &mut Log) {
         match (&self.deck, &self.stored) {
             (Some(run), _) if log.relative == BUILD_LOG => {
-                (log.url, log.url_takes_line) = (Some(format!("{run}#1:{BUILD_LOG}%3A")), true);
+                log.url = Some(LogUrl::Numbered(format!("{run}#1:{BUILD_LOG}%3A")));
             }
             (_, Some((bucket, run))) if log.url.is_none() => {
-                log.url = Some(object_url(bucket, &format!("{run}/{}", log.relative)));
+                let url = object_url(bucket, &format!("{run}/{}", log.relative));
+                log.url = Some(LogUrl::Whole(url));
             }
             _ => {}
         }
