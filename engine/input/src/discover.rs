@@ -12,8 +12,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use sigsift_model::Problem;
 
 use crate::plan::{Context, Found, Sighting};
+use crate::prow::document::Document;
 use crate::prow::layout::{self, Level, Place};
-use crate::prow::metadata;
 use crate::select::Refusal;
 use crate::tree::{Folder, Kind, Leaf, Node, base_name};
 use crate::{Shard, ahead};
@@ -223,7 +223,7 @@ pub(crate) fn holds_a_run(id: &str, nodes: &[Node]) -> bool {
 
 /// The run that a file in the folder `pointers` stands for.
 fn follow(pointers: &dyn Folder, pointer: &Leaf) -> io::Result<Arc<dyn Folder>> {
-    let text = metadata::text(pointer)?;
-    let target = layout::pointer_target(&text);
+    let pointer = Document::read(pointer)?;
+    let target = layout::pointer_target(pointer.text());
     Ok(pointers.relative(2, target.ok_or(io::Error::other("it holds no path of a run"))?))
 }

@@ -7,6 +7,7 @@
 
 mod hit;
 mod log;
+mod operator;
 mod opinion;
 mod problem;
 mod result;
@@ -15,6 +16,7 @@ mod run;
 pub use hit::{Capture, Hit, SignatureId, Test, TestCase, TestOutcome};
 pub use jiff::Timestamp;
 pub use log::LogUrl;
+pub use operator::OperatorCase;
 pub use opinion::{Assessment, Category, Conclusion, Evidence, Opinion, Role};
 pub use problem::Problem;
 pub use result::{

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use sigsift_model::{Clue, Failure, FailureKind, Hit, Outcome, Phase, Role, Step};
+use sigsift_model::{Clue, Failure, FailureKind, Hit, OperatorCase, Outcome, Phase, Role, Step};
 
 use crate::account::Text;
 use crate::clue::MAX_CLUES;
@@ -28,7 +28,7 @@ impl Report {
     pub fn of(relative: &str) -> Report {
         const GATHERED: [&str; 3] = ["junit_install", "junit_symptoms", "junit_e2e_analysis"];
         let name = relative.rsplit('/').next().unwrap_or(relative).trim_end_matches(".gz");
-        if name.ends_with("junit_operator.xml") {
+        if name.ends_with(OperatorCase::FILE) {
             Report::Operator
         } else if GATHERED.iter().any(|start| name.starts_with(start)) {
             Report::Gathered
@@ -45,35 +45,6 @@ pub(crate) fn starts_aftermath(hit: &Hit) -> Option<bool> {
         "aftermath_ends" => Some(false),
         _ => None,
     })
-}
-
-/// What a failed case of ci-operator's report stands for.
-pub(crate) enum Operator {
-    Step(Step),
-    /// A phase or a whole test, which repeats what its steps said.
-    Summary,
-    /// The last phase, which repeats what the gather and teardown steps said.
-    Aftermath,
-}
-
-impl Operator {
-    pub fn of(case: &str) -> Operator {
-        let Some(rest) = case.strip_prefix("Run multi-stage test ") else {
-            // Builds and imports come before any test.
-            return Operator::Step(Step {
-                name: case.into(),
-                phase: Some(Phase::Pre),
-                ..Step::default()
-            });
-        };
-        if rest == "post phase" {
-            return Operator::Aftermath;
-        }
-        let Some((test, pod)) = rest.split_once(" - ") else { return Operator::Summary };
-        let pod = pod.split(" container ").next().unwrap_or(pod);
-        let name = pod.strip_prefix(test).and_then(|rest| rest.strip_prefix('-')).unwrap_or(pod);
-        Operator::Step(Step { name: name.into(), target: Some(test.into()), ..Step::default() })
-    }
 }
 
 /// Whether a step only watches or cleans up, so that it mostly fails because another did.

@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use sigsift_model::{
-    Clue, Conclusion, Hit, LogUrl, Opinion, Outcome, Problem, Run, RunResult, Sighting,
-    SignatureId, Step, TestCase, TestOutcome, Timestamp,
+    Clue, Conclusion, Hit, LogUrl, OperatorCase, Opinion, Outcome, Phase, Problem, Run, RunResult,
+    Sighting, SignatureId, Step, TestCase, TestOutcome, Timestamp,
 };
 use sigsift_signatures::{SignatureSet, Term};
 
 use crate::account::{self, Account, Kept, Text};
 use crate::clue::{self, LAST_LINES, MAX_CLUES};
-use crate::failures::{self, Operator, Report};
+use crate::failures::{self, Report};
 use crate::marks::Marks;
 use crate::stamp::Stamp;
 
@@ -250,11 +250,7 @@ impl<'a> Ledger<'a> {
             return Text::Uncounted;
         }
         if self.report == Report::Operator {
-            return match Operator::of(name) {
-                Operator::Step(step) => Text::Step(self.step_at(&step)),
-                Operator::Summary => Text::Top,
-                Operator::Aftermath => Text::Elsewhere,
-            };
+            return self.text_of_operator(name);
         }
         let key = hash((&case.class, name));
         if let Some(&test) = self.test_names.get(&key) {
@@ -271,6 +267,21 @@ impl<'a> Ledger<'a> {
             ..TestEntry::default()
         });
         Text::Test(self.tests.len() - 1)
+    }
+
+    fn text_of_operator(&mut self, case: &str) -> Text {
+        let step = match OperatorCase::of(case) {
+            OperatorCase::Phase(Phase::Post) => return Text::Elsewhere,
+            OperatorCase::Phase(_) | OperatorCase::Target => return Text::Top,
+            OperatorCase::Step { target, name } => {
+                Step { name: name.into(), target: Some(target.into()), ..Step::default() }
+            }
+            // Builds and imports come before any test.
+            OperatorCase::Other => {
+                Step { name: case.into(), phase: Some(Phase::Pre), ..Step::default() }
+            }
+        };
+        Text::Step(self.step_at(&step))
     }
 
     /// The instant of a stamp, if its year can be told yet.

@@ -239,6 +239,20 @@ fn steps_come_from_their_folders_and_from_ci_operator() {
 }
 
 #[test]
+fn phase_names_its_steps_however_long_their_errors_are() {
+    let prow = Prow::new();
+    let error = |step| {
+        format!("&quot;aws&quot; pod &quot;aws-{step}&quot; failed: {}", "long\n".repeat(60_000))
+    };
+    let phase = "<testsuite><testcase name='Run multi-stage test pre phase'><failure>";
+    let report = format!("{phase}{}{}</failure></testcase></testsuite>", error("a"), error("b"));
+    prow.run("logs/e2e/1", 1, "FAILURE").put("logs/e2e/1/artifacts/junit_operator.xml", report);
+    let run = prow.both("@").exits(0).records("run").remove(0);
+    let steps = run["steps"].as_array().unwrap().iter().map(|s| row(s, "name phase result"));
+    assert_eq!(Vec::from_iter(steps), ["a pre failed", "b pre failed"]);
+}
+
+#[test]
 fn step_graph_stands_in_for_the_report_and_is_no_log() {
     let prow = Prow::new();
     let step =

@@ -1,32 +1,14 @@
 //! Reads `started.json`, `finished.json` and `prowjob.json`, whose types have changed over time.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io;
 
-use encoding_rs_io::DecodeReaderBytes;
-use flate2::bufread::MultiGzDecoder;
 use serde_json::Value;
 use sigsift_model::{Outcome, Problem, Run, Timestamp};
 
+use super::document::Document;
 use super::layout::{self, FINISHED, PROWJOB, Place, STARTED};
 use crate::ahead;
 use crate::tree::{Leaf, Node};
-
-const MAX_METADATA: u64 = 64 << 20;
-
-/// The text of a small file, which may be gzipped under any name.
-pub(crate) fn text(leaf: &Leaf) -> io::Result<String> {
-    let mut file = BufReader::new(leaf.open()?);
-    let plain: Box<dyn Read> = match file.fill_buf()? {
-        [0x1f, 0x8b, ..] => Box::new(MultiGzDecoder::new(file)),
-        _ => Box::new(file),
-    };
-    let mut bytes = Vec::new();
-    DecodeReaderBytes::new(plain).take(MAX_METADATA + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_METADATA {
-        return Err(io::Error::other(format!("it passes the limit of {} MiB", MAX_METADATA >> 20)));
-    }
-    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').into())
-}
 
 /// Reads the metadata of one run, and keeps account of it.
 #[derive(Default)]
@@ -42,10 +24,10 @@ impl Reader {
     pub fn read<T: Send>(
         &mut self,
         leaves: &[&Leaf],
-        parse: fn(&str) -> io::Result<T>,
+        parse: fn(Document) -> io::Result<T>,
     ) -> Vec<Option<T>> {
         self.downloaded += leaves.iter().map(|leaf| leaf.cost()).sum::<u64>();
-        let results = ahead::each(leaves.to_vec(), self.width, |leaf| parse(&text(leaf)?));
+        let results = ahead::each(leaves.to_vec(), self.width, |leaf| parse(Document::read(leaf)?));
         let accounted = results.into_iter().zip(leaves).map(|(result, leaf)| {
             let problem =
                 |e| Problem::with_file(&leaf.path, format!("cannot read this metadata: {e}"));
@@ -87,8 +69,8 @@ impl Reader {
     }
 }
 
-pub(crate) fn object(text: &str) -> io::Result<Value> {
-    Ok(Value::Object(serde_json::from_str(text)?))
+pub(crate) fn object(json: Document) -> io::Result<Value> {
+    Ok(Value::Object(serde_json::from_str(json.text())?))
 }
 
 /// The result in a `finished.json`. Its `passed` is false for an aborted run too.

@@ -1,5 +1,6 @@
 //! What Prow and ci-operator store, and where.
 
+pub(crate) mod document;
 pub(crate) mod layout;
 pub(crate) mod metadata;
 pub(crate) mod steps;

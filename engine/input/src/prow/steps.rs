@@ -8,17 +8,15 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
 use std::sync::Arc;
 
-use quick_xml::XmlVersion;
-use quick_xml::events::Event;
 use serde_json::Value;
-use sigsift_model::{Outcome, Phase, Step};
+use sigsift_model::{OperatorCase, Outcome, Phase, Step, Test, TestOutcome};
 
+use super::document::Document;
 use super::layout::{ARTIFACTS, BUILD_LOG, FINISHED, STARTED, unzipped};
 use super::metadata::{self, Reader};
 use crate::tree::{Leaf, Node, base_name};
 
 pub(crate) const GRAPH: &str = "ci-operator-step-graph.json";
-const JUNIT: &str = "junit_operator.xml";
 
 #[derive(Default)]
 pub(crate) struct Steps {
@@ -50,12 +48,13 @@ impl Steps {
                 nodes.iter().filter(|n| !above(&n.name).any(|f| folders.contains_key(f)));
             outside.find(|n| unzipped(base_name(&n.name)) == name && may_read(&n.name))?.leaf()
         };
-        if let Some(junit) = report(JUNIT) {
-            let cases = reader.read(&[junit], |xml| Ok(test_cases(xml)));
-            known.add_junit(&cases.into_iter().flatten().flatten().collect::<Vec<_>>());
+        if let Some(junit) = report(OperatorCase::FILE) {
+            let report = reader.read(&[junit], Ok).pop().flatten();
+            known.add_junit(&report.unwrap_or_default().cases);
         } else if let Some(graph) = report(GRAPH) {
             // It holds every manifest, so it is the larger download.
-            let parse = |json: &str| io::Result::Ok(serde_json::from_str::<Vec<Value>>(json)?);
+            let parse =
+                |json: Document| io::Result::Ok(serde_json::from_str::<Vec<Value>>(json.text())?);
             reader
                 .read(&[graph], parse)
                 .iter()
@@ -115,10 +114,9 @@ impl Known {
         entry.or_insert(Step { name, target, ..Step::default() })
     }
 
-    /// The step that ran in `pod`, which is called `<target>-<step>`.
-    fn pod(&mut self, target: &str, pod: &str, failed: bool) -> &mut Step {
-        let name = pod.strip_prefix(target).and_then(|rest| rest.strip_prefix('-'));
-        let step = self.step((Some(target), name.unwrap_or(pod)));
+    /// Notes that a step has ended.
+    fn ended(&mut self, target: &str, name: &str, failed: bool) -> &mut Step {
+        let step = self.step((Some(target), name));
         step.result = match step.result {
             Outcome::Unknown | Outcome::Passed if failed => Outcome::Failed,
             Outcome::Unknown => Outcome::Passed,
@@ -127,30 +125,24 @@ impl Known {
         step
     }
 
-    fn add_junit(&mut self, cases: &[(String, Option<String>)]) {
-        const PREFIX: &str = "Run multi-stage test ";
-        let cases =
-            cases.iter().filter_map(|(name, text)| Some((name.strip_prefix(PREFIX)?, text)));
-        for (name, failure) in cases.clone() {
-            if let [target, "-", pod, "container", _] = *Vec::from_iter(name.split(' ')) {
-                self.pod(target, pod, failure.is_some());
+    fn add_junit(&mut self, cases: &[(Test, String)]) {
+        for (test, text) in cases.iter().filter(|(test, _)| test.outcome != TestOutcome::Skipped) {
+            let failed = test.outcome != TestOutcome::Passed;
+            match OperatorCase::of(&test.name) {
+                OperatorCase::Step { target, name } => _ = self.ended(target, name, failed),
+                OperatorCase::Phase(phase) if failed => self.add_errors(phase, text),
+                _ => {}
             }
         }
-        for (name, failure) in cases {
-            let phase = match name {
-                "pre phase" => Phase::Pre,
-                "test phase" => Phase::Test,
-                "post phase" => Phase::Post,
-                _ => continue,
-            };
-            // It quotes each of its errors: "<target>" pod "<pod>" failed: ...
-            let parts: Vec<_> = failure.iter().flat_map(|text| text.split('"')).collect();
-            for window in parts.windows(4) {
-                if let [target, " pod ", pod, rest] = *window
-                    && rest.starts_with(" failed")
-                {
-                    self.pod(target, pod, true).phase = Some(phase);
-                }
+    }
+
+    /// A phase quotes each of its errors: `"<target>" pod "<pod>" failed: ...`
+    fn add_errors(&mut self, phase: Phase, text: &str) {
+        for window in Vec::from_iter(text.split('"')).windows(4) {
+            if let [target, " pod ", pod, rest] = *window
+                && rest.starts_with(" failed")
+            {
+                self.ended(target, OperatorCase::step_in(target, pod), true).phase = Some(phase);
             }
         }
     }
@@ -158,7 +150,8 @@ impl Known {
     fn add_graph(&mut self, target: &Value) {
         for substep in target["substeps"].as_array().into_iter().flatten() {
             if let (Some(target), Some(pod)) = (target["name"].as_str(), substep["name"].as_str()) {
-                let step = self.pod(target, pod, substep["failed"] == true);
+                let name = OperatorCase::step_in(target, pod);
+                let step = self.ended(target, name, substep["failed"] == true);
                 step.finished = step.finished.or(metadata::time(&substep["finished_at"]));
             }
         }
@@ -199,35 +192,5 @@ fn phase_by_name(name: &str) -> Option<Phase> {
         Some(Phase::Pre)
     } else {
         has(&TEST).then_some(Phase::Test)
-    }
-}
-
-/// The name of each test case, and its failure's text. Scanning the report tells of its faults.
-fn test_cases(xml: &str) -> Vec<(String, Option<String>)> {
-    let (mut reader, mut cases) = (quick_xml::Reader::from_str(xml), Vec::new());
-    loop {
-        let (tag, has_body) = match reader.read_event() {
-            Ok(Event::Start(tag)) => (tag, true),
-            Ok(Event::Empty(tag)) => (tag, false),
-            Ok(Event::Eof) | Err(_) => return cases,
-            Ok(_) => continue,
-        };
-        match (tag.name().as_ref(), cases.last_mut()) {
-            ("testcase", _) => {
-                let name = tag.try_get_attribute("name").ok().flatten();
-                let name =
-                    name.and_then(|name| name.normalized_value(XmlVersion::Implicit1_0).ok());
-                cases.push((name.unwrap_or_default().into_owned(), None));
-            }
-            ("failure", Some((_, failure))) => {
-                let start = reader.buffer_position() as usize;
-                let body = has_body.then(|| reader.read_to_end(tag.name()).ok()).flatten();
-                let body = body.and_then(|span| xml.get(start..span.end as usize));
-                let text = body.and_then(|body| quick_xml::escape::unescape(body).ok());
-                *failure = Some(text.unwrap_or_default().into_owned());
-            }
-            ("skipped", _) => _ = cases.pop(),
-            _ => {}
-        }
     }
 }
