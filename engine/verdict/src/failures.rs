@@ -2,40 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use sigsift_model::{Clue, Failure, FailureKind, Hit, OperatorCase, Outcome, Phase, Role, Step};
+use sigsift_model::{Clue, Failure, FailureKind, Hit, Outcome, Phase, Role, Step};
 
 use crate::account::Text;
+use crate::cases::TestEntry;
 use crate::clue::MAX_CLUES;
-use crate::ledger::{Clues, Ledger, TestEntry};
+use crate::ledger::{Clues, Ledger};
 
 /// A failure that is yet to be explained, and the texts that are its own.
 pub(crate) struct Open {
     pub failure: Failure,
     pub texts: Vec<Text>,
-}
-
-/// Who wrote a file of test cases, as far as its name tells.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Report {
-    /// ci-operator, which reports its steps as test cases.
-    Operator,
-    /// One of OpenShift's gather steps, which report the cluster's state after all else has run.
-    Gathered,
-    Other,
-}
-
-impl Report {
-    pub fn of(relative: &str) -> Report {
-        const GATHERED: [&str; 3] = ["junit_install", "junit_symptoms", "junit_e2e_analysis"];
-        let name = relative.rsplit('/').next().unwrap_or(relative).trim_end_matches(".gz");
-        if name.ends_with(OperatorCase::FILE) {
-            Report::Operator
-        } else if GATHERED.iter().any(|start| name.starts_with(start)) {
-            Report::Gathered
-        } else {
-            Report::Other
-        }
-    }
 }
 
 /// Whether a hit starts or ends the part of a log that follows from a failure, if it does either.

@@ -1,18 +1,19 @@
 //! Takes what a scan finds in one run.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use sigsift_model::{
-    Clue, Conclusion, Hit, LogUrl, OperatorCase, Opinion, Outcome, Phase, Problem, Run, RunResult,
-    Sighting, SignatureId, Step, TestCase, TestOutcome, Timestamp,
+    Clue, Conclusion, Hit, LogUrl, Opinion, Outcome, Problem, Run, RunResult, SignatureId, Step,
+    TestCase, Timestamp,
 };
 use sigsift_signatures::{SignatureSet, Term};
 
 use crate::account::{self, Account, Kept, Text};
+use crate::cases::TestEntry;
 use crate::clue::{self, LAST_LINES, MAX_CLUES};
-use crate::failures::{self, Report};
+use crate::failures;
 use crate::marks::Marks;
+use crate::origin::{Origin, Report};
 use crate::stamp::Stamp;
 
 /// The most fingerprints that a passing run keeps.
@@ -37,57 +38,11 @@ impl Judge {
     }
 }
 
-/// The log that the next tests, hits and clues are from.
-#[derive(Clone, Copy, Debug)]
-pub struct Origin<'a> {
-    /// The path that hits show.
-    pub path: &'a str,
-    /// The path within the run, without suffixes such as `.gz`.
-    pub relative: &'a str,
-    /// The step that wrote it.
-    pub step: Option<&'a Step>,
-    /// Where a person can look at it.
-    pub url: Option<&'a LogUrl>,
-}
-
-impl Origin<'_> {
-    /// Whether the log is the text of its step or of `run`, and not only something they stored.
-    pub fn is_main_log(&self, run: &Run) -> bool {
-        if self.step.is_some() {
-            return self.relative.ends_with("build-log.txt");
-        }
-        let member =
-            self.path.strip_prefix(&run.id).map(|rest| rest.trim_start_matches(['/', '!', ':']));
-        let name = member.unwrap_or(self.relative).trim_end_matches(".gz");
-        // People pack a folder of logs as often as its content.
-        let name = name
-            .split_once('/')
-            .filter(|_| self.path.contains("!/") && run.job.is_none())
-            .map_or(name, |(_, name)| name);
-        name.is_empty()
-            || !name.contains('/') && [".log", ".txt", ".out"].iter().any(|end| name.ends_with(end))
-            || run.job.is_none() && name.ends_with("/build-log.txt")
-    }
-}
-
 #[derive(Debug)]
 pub(crate) struct LogEntry {
     pub path: String,
     pub step: Option<usize>,
     pub url: Option<LogUrl>,
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct TestEntry {
-    /// A hash of its class or package.
-    pub class: u64,
-    pub name: String,
-    pub step: Option<usize>,
-    /// Whether its report is one that a gather step writes.
-    pub is_gathered: bool,
-    /// The keys under which it failed and was not only informing.
-    pub failed_as: Vec<u64>,
-    pub clues: Vec<Clue>,
 }
 
 #[derive(Debug, Default)]
@@ -113,7 +68,7 @@ pub struct Ledger<'a> {
     pub(crate) logs: Vec<LogEntry>,
     /// Whose text the current log is, apart from its tests.
     text: Text,
-    report: Report,
+    pub(crate) report: Report,
     /// Whether the current log has come to what gather and teardown steps printed.
     in_aftermath: bool,
     /// Whether the top-level log shows where that part begins. A log cut short may start within it.
@@ -122,7 +77,7 @@ pub struct Ledger<'a> {
     is_log_cited: bool,
     pub(crate) steps: Vec<StepEntry>,
     pub(crate) tests: Vec<TestEntry>,
-    test_names: HashMap<u64, usize>,
+    pub(crate) test_names: HashMap<u64, usize>,
     pub(crate) passed: HashSet<u64>,
     pub(crate) top: Clues,
     harmless: BTreeSet<u64>,
@@ -169,7 +124,7 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    fn step_at(&mut self, step: &Step) -> usize {
+    pub(crate) fn step_at(&mut self, step: &Step) -> usize {
         self.steps
             .iter()
             .position(|known| (&known.step.name, &known.step.target) == (&step.name, &step.target))
@@ -221,67 +176,6 @@ impl<'a> Ledger<'a> {
             bad.into_iter().for_each(|clue| clue::push(&mut clues.bad, clue, MAX_CLUES));
             last.into_iter().for_each(|clue| clue::push(&mut clues.last, clue, LAST_LINES));
         }
-    }
-
-    /// Takes a test case of the current log, with the clues of its failure, most telling first.
-    pub fn case(&mut self, case: &TestCase, clues: Vec<Clue>) {
-        let key = hash((&case.suite, &case.class, &case.test.name));
-        match (case.test.outcome, self.text_of_test(case)) {
-            (TestOutcome::Passed | TestOutcome::Flaked, _) => _ = self.passed.insert(key),
-            (_, Text::Step(step)) => {
-                let StepEntry { step, clues: own } = &mut self.steps[step];
-                step.result = Outcome::Failed;
-                own.bad.extend(clues.into_iter().rev());
-            }
-            (_, Text::Test(test)) if !case.is_informing => {
-                let test = &mut self.tests[test];
-                test.failed_as.push(key);
-                if test.clues.is_empty() {
-                    test.clues = clues;
-                }
-            }
-            _ => {}
-        }
-    }
-
-    fn text_of_test(&mut self, case: &TestCase) -> Text {
-        let name = case.test.name.as_str();
-        if case.test.outcome != TestOutcome::Failed {
-            return Text::Uncounted;
-        }
-        if self.report == Report::Operator {
-            return self.text_of_operator(name);
-        }
-        let key = hash((&case.class, name));
-        if let Some(&test) = self.test_names.get(&key) {
-            return Text::Test(test);
-        }
-        let step = self.logs.last().and_then(|log| log.step);
-        self.test_names.insert(key, self.tests.len());
-        let is_gathered = self.report == Report::Gathered;
-        self.tests.push(TestEntry {
-            class: hash(&case.class),
-            name: name.into(),
-            step,
-            is_gathered,
-            ..TestEntry::default()
-        });
-        Text::Test(self.tests.len() - 1)
-    }
-
-    fn text_of_operator(&mut self, case: &str) -> Text {
-        let step = match OperatorCase::of(case) {
-            OperatorCase::Phase(Phase::Post) => return Text::Elsewhere,
-            OperatorCase::Phase(_) | OperatorCase::Target => return Text::Top,
-            OperatorCase::Step { target, name } => {
-                Step { name: name.into(), target: Some(target.into()), ..Step::default() }
-            }
-            // Builds and imports come before any test.
-            OperatorCase::Other => {
-                Step { name: case.into(), phase: Some(Phase::Pre), ..Step::default() }
-            }
-        };
-        Text::Step(self.step_at(&step))
     }
 
     /// The instant of a stamp, if its year can be told yet.
@@ -352,49 +246,4 @@ impl<'a> Ledger<'a> {
         let late = result.problems[known..].to_vec();
         (result, late)
     }
-
-    /// Whether hits in `text` count, now that all tests are known.
-    pub(crate) fn counts(&self, text: Text) -> bool {
-        match text {
-            Text::Test(test) => {
-                self.tests[test].failed_as.iter().any(|key| !self.passed.contains(key))
-            }
-            other => other != Text::Uncounted,
-        }
-    }
-
-    /// The accounts of a signature in the texts that count.
-    pub(crate) fn counted(&self, id: SignatureId) -> impl Iterator<Item = &Account> {
-        let accounts = self.accounts.range((id, Text::Test(0))..=(id, Text::Uncounted));
-        accounts.filter(|((_, text), _)| self.counts(*text)).map(|(_, account)| account)
-    }
-
-    /// The value that a kept hit has for a capture, a plugin's field, `test` or `step`.
-    pub(crate) fn value<'k>(&'k self, kept: &'k Kept, name: &str) -> Option<&'k str> {
-        kept.value(name).or_else(|| match (name, kept.text_of) {
-            ("test", Text::Test(test)) => Some(&self.tests[test].name),
-            ("step", Text::Step(step)) => Some(&self.steps[step].step.name),
-            ("step", _) => Some(&self.steps[self.logs[kept.log].step?].step.name),
-            _ => None,
-        })
-    }
-
-    pub(crate) fn sighting(&self, kept: &Kept) -> Sighting {
-        let log = &self.logs[kept.log];
-        Sighting {
-            path: log.path.clone(),
-            line: kept.line,
-            text: kept.text.clone(),
-            time: kept.stamp.and_then(|stamp| stamp.resolve(self.near)),
-            url: log.url.as_ref().map(|url| url.of(kept.line)),
-            step: self.value(kept, "step").map(String::from),
-            test: self.value(kept, "test").map(String::from),
-            before: kept.before.clone(),
-            after: kept.after.clone(),
-        }
-    }
-}
-
-fn hash(key: impl Hash) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::new().hash_one(key)
 }

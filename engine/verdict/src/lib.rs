@@ -8,14 +8,18 @@
 //! teardown after a failure.
 
 mod account;
+mod cases;
 pub mod clue;
+mod evidence;
 mod failures;
 mod findings;
 mod ledger;
 mod marks;
+mod origin;
 mod rules;
 mod stamp;
 mod verdict;
 
-pub use ledger::{Judge, Ledger, Origin};
+pub use ledger::{Judge, Ledger};
+pub use origin::Origin;
 pub use stamp::Stamp;
