@@ -152,10 +152,9 @@ impl Context {
             return nodes.flat_map(|node| self.loose(&inputs, node.below(&name), false)).collect();
         }
 
-        let mut run = match is_prow {
-            true => reader.run(id, &nodes),
-            false => Run { id: folder.path(), ..Run::default() },
-        };
+        let facts = if is_prow { reader.run(id, &nodes) } else { Run::default() };
+        // The full name of a local folder would show a user's home in the reports that they share.
+        let mut run = Run { id: folder.path(), ..facts };
         let is_damaged = !is_listed || !reader.problems.is_empty();
         if !self.progress.admits(&inputs, selection.run(&run, is_damaged)) {
             if run.started.is_none()

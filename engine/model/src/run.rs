@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 /// One execution of a CI job or, outside Prow's layout, one file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Run {
-    /// Where the run is stored.
+    /// Where the run is stored: its `gs://` path, or a local path as the user gave it.
     pub id: String,
     /// The job's name.
     pub job: Option<String>,

@@ -62,16 +62,29 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     if entries.is_empty() && !catalog.entries().is_empty() {
         output::warn("the filters leave no run");
     }
-    let mut uses = HashMap::<_, u64>::new();
-    entries.iter().for_each(|entry| *uses.entry(&entry.record.run.id).or_default() += 1);
+    let mut renamed = told_apart(&entries);
     catalog
         .results(entries, |entry, mut result| {
-            // Scans in two folders can each have met a `build.log`.
-            if uses[&result.run.id] > 1 {
-                result.run.id.clone_from(&entry.record.run_key);
+            if let Some(id) = renamed.remove(&*entry.record.run_key) {
+                result.run.id = id;
             }
             printer.stored(result, &mut summary)
         })
         .map_err(Error::Sink)?;
     Ok(printer.finish(&summary).map_err(Error::Sink)?)
+}
+
+/// Scans in two folders can each have met a `build.log`. Runs that share an id are renamed, by
+/// their key, to as little of its end as tells them apart.
+fn told_apart<'a>(entries: &[&'a Entry]) -> HashMap<&'a str, String> {
+    let mut uses = HashMap::<&str, u64>::new();
+    entries.iter().for_each(|entry| *uses.entry(&entry.record.run.id).or_default() += 1);
+    let sharing = entries.iter().filter(|entry| uses[&*entry.record.run.id] > 1);
+    let keys = Vec::from_iter(sharing.map(|entry| &*entry.record.run_key));
+    let ends = |key: &'a str| key.rmatch_indices('/').map(|(at, _)| &key[at..]);
+    let mut uses = HashMap::<&str, u64>::new();
+    keys.iter().flat_map(|key| ends(key)).for_each(|end| *uses.entry(end).or_default() += 1);
+    let name =
+        |key| ends(key).find(|end| uses[end] == 1).map_or(key.into(), |end| format!("…{end}"));
+    keys.into_iter().map(|key| (key, name(key))).collect()
 }

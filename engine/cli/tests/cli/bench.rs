@@ -1,7 +1,6 @@
 //! `sigsift bench`
 
 use std::fs;
-use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
@@ -21,8 +20,8 @@ fn build(nth: u64) -> u64 {
     2_031_234_567_890_123_450 + nth
 }
 
-fn run_id(folder: &Folder, nth: u64) -> PathBuf {
-    folder.path(&format!("logs/e2e/{}", build(nth))).canonicalize().unwrap()
+fn run_id(nth: u64) -> String {
+    format!("logs/e2e/{}", build(nth))
 }
 
 /// Runs 1 to 3 run out of memory, 4 lacks a host, 5 only retries, 6 says nothing, and 7 passes.
@@ -131,7 +130,7 @@ fn labels_give_the_same_score_however_they_are_saved() {
         json!([figures(0), figures(1)]),
         json!([["dns", 1.0, 0.5], ["oom", 2.0 / 3.0, 1.0]])
     );
-    let confused = run_id(&folder, 3);
+    let confused = run_id(3);
     assert_eq!(
         clean["confusions"],
         json!([{ "expected": "dns", "verdict": "oom", "runs": [confused] }])
@@ -185,7 +184,7 @@ fn each_threshold_passes_at_its_limit_and_is_named_past_it() {
     folder.write("old.toml", SET.replace("no such host", "no route"));
     folder.write("labels.csv", format!("{},oom\n{},dns\n{},dns\n", build(1), build(2), build(4)));
     let args = "logs -s set.toml --against old.toml --labels labels.csv";
-    let change = json!({ "from": null, "to": "dns", "runs": [run_id(&folder, 4)] });
+    let change = json!({ "from": null, "to": "dns", "runs": [run_id(4)] });
     assert_eq!(report(&folder, args)["against"]["changes"], json!([change]));
     for (flag, met, missed) in [
         ("--max-changed", "1", "0"),

@@ -36,8 +36,8 @@ impl Reader {
         accounted.collect()
     }
 
-    /// What the files at the top of a run say of it, and failing that its path.
-    pub fn run(&mut self, id: &str, nodes: &[Node]) -> Run {
+    /// What the files at the top of a run say of it, and failing that its full `path`.
+    pub fn run(&mut self, path: &str, nodes: &[Node]) -> Run {
         let mut read = |name| {
             let leaf = nodes.iter().find(|node| layout::unzipped(&node.name) == name)?.leaf()?;
             Some(self.read(&[leaf], object).pop().flatten().unwrap_or_default())
@@ -45,7 +45,7 @@ impl Reader {
         let [started, finished, prowjob] = [STARTED, FINISHED, PROWJOB].map(&mut read);
         let has_begun = started.is_some() || prowjob.is_some();
         let [started, prowjob] = [started, prowjob].map(Option::unwrap_or_default);
-        let (place, spec, status) = (Place::of(id), &prowjob["spec"], &prowjob["status"]);
+        let (place, spec, status) = (Place::of(path), &prowjob["spec"], &prowjob["status"]);
         let result = match (finished.as_ref().map(result), outcome(&status["state"])) {
             (None, Outcome::Unknown) if has_begun => Outcome::Running,
             (None | Some(Outcome::Unknown), state) => state,
@@ -53,7 +53,6 @@ impl Reader {
         };
         let payload = |kind| string(&prowjob["metadata"][kind]["release.openshift.io/tag"]);
         Run {
-            id: id.into(),
             job: string(&spec["job"]).or(place.job.map(Into::into)),
             build: string(&status["build_id"]).or(place.build.map(Into::into)),
             started: time(&started["timestamp"])
@@ -64,7 +63,7 @@ impl Reader {
             payload: payload("annotations").or_else(|| payload("labels")),
             url: string(&status["url"])
                 .filter(|url| url.starts_with("https://") || url.starts_with("http://")),
-            steps: Vec::new(),
+            ..Run::default()
         }
     }
 }

@@ -1,8 +1,8 @@
 //! Folders on this machine.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::{fs, io};
+use std::{fs, io, iter};
 
 use sigsift_model::Problem;
 
@@ -22,7 +22,7 @@ pub(crate) struct Local {
 impl Local {
     pub fn new(path: &Path) -> io::Result<Local> {
         let real = Path::new(".").join(path).canonicalize()?;
-        Ok(Local::root(path.into(), real))
+        Ok(Local::root(path.components().collect(), real))
     }
 
     fn root(path: PathBuf, real: PathBuf) -> Local {
@@ -112,9 +112,14 @@ impl Folder for Local {
             Some(if down.is_empty() { top.to_owned() } else { top.join(down) })
         };
         let real = go(&self.real).unwrap_or_else(|| self.real.clone());
-        // The user's way to name it is kept, unless that passes through a link or `..`.
-        let path = go(&self.path).map(|p| if p.as_os_str().is_empty() { ".".into() } else { p });
-        let path = path.filter(|path| path.canonicalize().is_ok_and(|path| path == real));
+        // The user's way to name it is kept, and where that does not reach so far, it is led on.
+        let led_on = self.path.components().filter(|part| *part != Component::CurDir);
+        let led_on = led_on.chain(iter::repeat_n(Component::ParentDir, up));
+        let led_on = led_on.chain(Path::new(down).components()).collect();
+        let ways = go(&self.path).into_iter().chain([led_on]);
+        let mut ways = ways.map(|way| if way.as_os_str().is_empty() { ".".into() } else { way });
+        let leads_there = |way: &PathBuf| way.canonicalize().is_ok_and(|end| end == real);
+        let path = ways.find(leads_there);
         Arc::new(Local::root(path.unwrap_or_else(|| real.clone()), real))
     }
 }

@@ -18,18 +18,43 @@ fn run_copied_under_another_name_keeps_its_facts_and_links() {
 }
 
 #[test]
-fn run_has_one_id_however_its_path_is_spelled() {
+fn run_is_named_as_it_was_typed_and_comes_once_however_it_is_spelled() {
     let prow = Prow::new();
     prow.run("logs/e2e/1", 1, "FAILURE").put("logs/e2e/1/artifacts/a.log", "error");
     std::os::unix::fs::symlink("ci/logs/e2e/1", prow.folder.path("latest")).unwrap();
-    let real = prow.folder.path("latest").canonicalize().unwrap();
-    for input in
-        ["latest", "./ci/logs/e2e/1/artifacts/..", "latest/artifacts/a.log latest/build-log.txt"]
-    {
-        let output = prow.scan(input).exits(0);
-        assert_eq!(rows(&output, "run", "id"), [real.to_str().unwrap()]);
+    for (inputs, id) in [
+        ("ci", "ci/logs/e2e/1"),
+        ("latest/ ci", "latest"),
+        ("./ci/logs/e2e/1/artifacts/..", "./ci/logs/e2e/1/artifacts/.."),
+        ("latest/artifacts/a.log ci/logs/e2e/1/build-log.txt", "latest"),
+    ] {
+        let output = prow.scan(inputs).exits(0);
+        assert_eq!(rows(&output, "run", "id job build"), [format!("{id} e2e 1")]);
         assert_eq!(output.records("hit").len(), 2);
     }
+    let mut within = prow.folder.command(&["scan", ".", "-eerror", "--format=jsonl"]);
+    let output = within.current_dir(prow.folder.path("latest/artifacts")).output().unwrap();
+    assert_eq!(rows(&output.into(), "run", "id job"), [".. e2e"]);
+}
+
+#[test]
+fn stored_runs_of_one_name_stay_apart_and_show_no_more_of_their_path_than_that_takes() {
+    let prow = Prow::new();
+    prow.run("a/logs/e2e/1", 1, "FAILURE").run("b/logs/e2e/1", 2, "SUCCESS");
+    for copy in ["ci/a", "ci/b"] {
+        let mut scan = prow.folder.command(&["scan", "logs", "-eerror", "-o../../results"]);
+        assert!(scan.current_dir(prow.folder.path(copy)).output().unwrap().status.success());
+    }
+    let stored = prow.sigsift("report results --format jsonl").exits(0);
+    let expected = ["…/a/logs/e2e/1 failed", "…/b/logs/e2e/1 passed"];
+    assert_eq!(rows(&stored, "run", "id result"), expected);
+    let resumed =
+        prow.scan("ci -o results").exits(0).tells("stored 0 runs in results, and reused 2");
+    assert_eq!(rows(&resumed, "run", "id"), ["ci/a/logs/e2e/1", "ci/b/logs/e2e/1"]);
+
+    let page = prow.sigsift("report results --format json --html page.html").exits(0).stdout
+        + &std::fs::read_to_string(prow.folder.path("page.html")).unwrap();
+    assert!(!page.contains(prow.folder.path("ci").to_str().unwrap()));
 }
 
 #[test]
