@@ -92,6 +92,7 @@ impl File {
         emit: Emit,
     ) -> ControlFlow<()> {
         let (log, splitter, budget) = (&self.log, Splitter::new(overlap), Budget::default());
+        let wants = &|member: &Log| log.has_as_log(member) && wants(member);
         let decode = |stream: Stream, emit: Emit| {
             Decoder::new(splitter, wants, &budget, emit).decode(log, stream)
         };

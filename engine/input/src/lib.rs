@@ -12,6 +12,7 @@ mod file;
 mod inputs;
 mod link;
 mod log;
+mod lone;
 mod mapping;
 mod memory;
 mod origin;

@@ -10,12 +10,12 @@ use crate::inputs::Entry;
 use crate::log::Log;
 use crate::memory::{self, Visit};
 use crate::progress::Progress;
-use crate::prow::layout::{ARTIFACTS, FINISHED, PROWJOB, Place, STARTED, unzipped};
+use crate::prow::layout::{ARTIFACTS, Place, is_metadata};
 use crate::prow::metadata::Reader;
-use crate::prow::steps::{GRAPH, Steps};
+use crate::prow::steps::Steps;
 use crate::prow::urls::Urls;
 use crate::select::{self, Refusal, Selection};
-use crate::tree::{self, Folder, Kind, Leaf, Node, base_name};
+use crate::tree::{self, Folder, Kind, Leaf, Node};
 
 /// What all stages share.
 pub(crate) struct Context {
@@ -99,30 +99,9 @@ impl Context {
     }
 
     fn loose(&self, inputs: &[usize], node: Node, is_named: bool) -> Vec<Item> {
-        let mut verdict = self.selection.run(&Run::default(), false);
-        if is_named && verdict == Err(Refusal::Unwanted) {
-            verdict = Ok(());
-        }
-        if node.leaf().is_some() && !self.progress.admits(inputs, verdict) {
-            return Vec::new();
-        }
-        match self.item(inputs, None, node, is_named) {
-            Some(Item::File(log, leaf)) => {
-                let stamp = || memory::stamp([("", &leaf)]);
-                let id = || log.path.clone();
-                if self.is_current(inputs, || Visit {
-                    id: id(),
-                    key: leaf.key(),
-                    stamp: stamp(),
-                    updated: None,
-                    is_whole: true,
-                }) {
-                    return Vec::new();
-                }
-                let run = Run { id: id(), url: leaf.url(), ..Run::default() };
-                vec![Item::Tell(Entry::Begin(run)), Item::File(log, leaf), Item::Tell(Entry::End)]
-            }
-            other => other.into_iter().collect(),
+        match node.kind {
+            Kind::File(leaf) => self.lone_file(inputs, node.name, leaf, is_named),
+            kind => Vec::from_iter(self.item(inputs, None, Node { kind, ..node }, is_named)),
         }
     }
 
@@ -243,18 +222,21 @@ impl Context {
         {
             return None;
         }
-        if let Some(reason) = select::is_by_product(&node.name).filter(|_| !is_named) {
-            return Some(Item::Tell(Entry::Skipped(Problem::with_file(leaf.path, reason))));
+        if let Some(skipped) = by_product(&node.name, &leaf).filter(|_| !is_named) {
+            return Some(skipped);
         }
         self.progress.gave_a_file(inputs);
-        let url = leaf.url().map(LogUrl::Whole);
-        let log = Log { path: leaf.path.clone(), relative: node.name, url, ..Log::default() };
-        Some(Item::File(log, leaf))
+        Some(Item::File(log(node.name, &leaf), leaf))
     }
 }
 
-fn is_metadata(name: &str) -> bool {
-    matches!(unzipped(base_name(name)), STARTED | FINISHED | PROWJOB | GRAPH)
+pub(crate) fn log(relative: String, leaf: &Leaf) -> Log {
+    Log { path: leaf.path.clone(), relative, url: leaf.url().map(LogUrl::Whole), ..Log::default() }
+}
+
+pub(crate) fn by_product(name: &str, leaf: &Leaf) -> Option<Item> {
+    let reason = select::is_by_product(name)?;
+    Some(Item::Tell(Entry::Skipped(Problem::with_file(&leaf.path, reason))))
 }
 
 fn descendants(folder: &dyn Folder) -> Vec<Node> {

@@ -183,7 +183,7 @@ impl Globs {
         Ok(Globs { set: set.build()?, prefixes })
     }
 
-    fn fit(&self, name: &str) -> bool {
+    pub(crate) fn fit(&self, name: &str) -> bool {
         fits(&self.set, name)
     }
 

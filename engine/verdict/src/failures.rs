@@ -34,7 +34,7 @@ fn is_aftermath(step: &Step) -> bool {
 
 pub(crate) fn list(ledger: &Ledger) -> Vec<Open> {
     let Ledger { steps, tests, result, .. } = ledger;
-    if result.run.result == Outcome::Passed {
+    if result.run.result == Outcome::Passed || ledger.has_unread_result {
         return Vec::new();
     }
     let rank = |step: &Step| (is_aftermath(step), step.phase.unwrap_or(Phase::Test), step.finished);

@@ -73,6 +73,8 @@ pub struct Ledger<'a> {
     in_aftermath: bool,
     /// Whether the top-level log shows where that part begins. A log cut short may start within it.
     pub(crate) shows_aftermath_start: Option<bool>,
+    /// Whether the run is an archive of Prow runs whose results are not known.
+    pub(crate) has_unread_result: bool,
     /// Whether a hit refers to the last of `logs`.
     is_log_cited: bool,
     pub(crate) steps: Vec<StepEntry>,
@@ -108,6 +110,7 @@ impl<'a> Ledger<'a> {
             report,
             in_aftermath: false,
             shows_aftermath_start: None,
+            has_unread_result: false,
             is_log_cited,
             steps,
             tests,
@@ -138,6 +141,7 @@ impl<'a> Ledger<'a> {
     pub fn enter(&mut self, origin: Origin) {
         let step = origin.step.map(|step| self.step_at(step));
         (self.report, self.in_aftermath) = (Report::of(origin.relative), false);
+        self.has_unread_result |= origin.is_unread_result(&self.result.run);
         self.text = match step {
             _ if !origin.is_main_log(&self.result.run) => Text::Elsewhere,
             Some(step) => Text::Step(step),
@@ -235,6 +239,11 @@ impl<'a> Ledger<'a> {
     /// Closes the account. Also returns the problems that arose only now, which the result has too.
     pub fn finish(mut self, conclusions: Vec<Conclusion>) -> (RunResult, Vec<Problem>) {
         let known = self.result.problems.len();
+        if self.has_unread_result {
+            let message = "it holds Prow runs, which get no verdict unless each is a local archive of its own, with \
+                           nothing added; unpack it first";
+            self.problem(&Problem::with_file(&self.result.run.id, message));
+        }
         if self.result.run.result == Outcome::Passed {
             let logs = self.steps.iter().map(|step| &step.clues).chain([&self.top]);
             let last = logs.flat_map(|clues| &clues.last);

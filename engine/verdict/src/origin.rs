@@ -1,6 +1,6 @@
 //! What the name and place of a log tell of it.
 
-use sigsift_model::{LogUrl, OperatorCase, Run, Step};
+use sigsift_model::{LogUrl, OperatorCase, Outcome, Run, Step};
 
 /// The log that the next tests, hits and clues are from.
 #[derive(Clone, Copy, Debug)]
@@ -21,17 +21,29 @@ impl Origin<'_> {
         if self.step.is_some() {
             return self.relative.ends_with("build-log.txt");
         }
-        let member =
-            self.path.strip_prefix(&run.id).map(|rest| rest.trim_start_matches(['/', '!', ':']));
-        let name = member.unwrap_or(self.relative).trim_end_matches(".gz");
-        // People pack a folder of logs as often as its content.
-        let name = name
-            .split_once('/')
-            .filter(|_| self.path.contains("!/") && run.job.is_none())
-            .map_or(name, |(_, name)| name);
+        let mut name = self.relative;
+        if run.job.is_none() && run.result == Outcome::Unknown {
+            let member =
+                self.path.strip_prefix(&run.id).map(|it| it.trim_start_matches(['/', '!', ':']));
+            name = member.unwrap_or(name).trim_end_matches(".gz");
+            // People pack a folder of logs as often as its content.
+            name =
+                name.split_once('/').filter(|_| self.path.contains("!/")).map_or(name, |it| it.1);
+        }
         name.is_empty()
             || !name.contains('/') && [".log", ".txt", ".out"].iter().any(|end| name.ends_with(end))
             || run.job.is_none() && name.ends_with("/build-log.txt")
+    }
+
+    /// Whether the log holds the result of a Prow run, within an archive that is all of `run`.
+    /// Where that result could be read beforehand, the file is no log.
+    pub(crate) fn is_unread_result(&self, run: &Run) -> bool {
+        let member = self.path.strip_prefix(&run.id).and_then(|rest| rest.strip_prefix("!/"));
+        member.is_some_and(|member| {
+            let mut parts = member.trim_end_matches(".gz").rsplit('/');
+            matches!(parts.next(), Some("finished.json" | "prowjob.json"))
+                && parts.all(|folder| folder != "artifacts")
+        }) && run.result == Outcome::Unknown
     }
 }
 

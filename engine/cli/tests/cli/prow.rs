@@ -2,6 +2,7 @@
 
 mod bucket;
 mod copy;
+mod packed;
 
 use std::io::Write;
 

@@ -32,11 +32,14 @@ impl Log {
     pub(super) fn member(&self, name: &[u8]) -> Log {
         let name = String::from_utf8_lossy(name);
         let name = name.trim_start_matches("./").trim_start_matches('/');
-        Log {
+        let mut member = Log {
             path: format!("{}!/{name}", self.path),
             relative: format!("{}/{name}", self.relative),
+            members: None,
             ..self.clone()
-        }
+        };
+        self.members.iter().for_each(|run| run.place(&mut member));
+        member
     }
 }
 

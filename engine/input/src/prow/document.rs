@@ -18,7 +18,7 @@ pub(crate) struct Document {
     text: String,
     /// The cases of a JUnit report, each with all of its text.
     pub cases: Vec<(Test, String)>,
-    pub size: usize,
+    size: usize,
 }
 
 impl Document {

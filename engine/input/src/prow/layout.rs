@@ -12,9 +12,12 @@ use std::ops::RangeInclusive;
 
 use sigsift_model::Timestamp;
 
+use crate::tree::base_name;
+
 pub(crate) const STARTED: &str = "started.json";
 pub(crate) const FINISHED: &str = "finished.json";
 pub(crate) const PROWJOB: &str = "prowjob.json";
+pub(crate) const GRAPH: &str = "ci-operator-step-graph.json";
 pub(crate) const BUILD_LOG: &str = "build-log.txt";
 pub(crate) const ARTIFACTS: &str = "artifacts";
 
@@ -133,6 +136,11 @@ pub(crate) fn pointer_target(text: &str) -> Option<&str> {
 /// The name that a file had before it was gzipped.
 pub(crate) fn unzipped(name: &str) -> &str {
     name.strip_suffix(".gz").unwrap_or(name)
+}
+
+/// Whether a file of a run describes it, and so is no log.
+pub(crate) fn is_metadata(name: &str) -> bool {
+    matches!(unzipped(base_name(name)), STARTED | FINISHED | PROWJOB | GRAPH)
 }
 
 pub(crate) fn is_number(name: &str) -> bool {

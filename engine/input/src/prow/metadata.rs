@@ -1,5 +1,6 @@
 //! Reads `started.json`, `finished.json` and `prowjob.json`, whose types have changed over time.
 
+use std::collections::HashMap;
 use std::io;
 
 use serde_json::Value;
@@ -17,6 +18,8 @@ pub(crate) struct Reader {
     pub downloaded: u64,
     /// The files to fetch at once.
     pub width: usize,
+    /// The members of an archive, which cannot be opened, by their paths.
+    pub held: HashMap<String, Document>,
 }
 
 impl Reader {
@@ -27,7 +30,10 @@ impl Reader {
         parse: fn(Document) -> io::Result<T>,
     ) -> Vec<Option<T>> {
         self.downloaded += leaves.iter().map(|leaf| leaf.cost()).sum::<u64>();
-        let results = ahead::each(leaves.to_vec(), self.width, |leaf| parse(Document::read(leaf)?));
+        let files = leaves.iter().map(|&leaf| (leaf, self.held.remove(&leaf.path))).collect();
+        let results = ahead::each(files, self.width, |(leaf, held): (&Leaf, Option<Document>)| {
+            parse(held.map_or_else(|| Document::read(leaf), Ok)?)
+        });
         let accounted = results.into_iter().zip(leaves).map(|(result, leaf)| {
             let problem =
                 |e| Problem::with_file(&leaf.path, format!("cannot read this metadata: {e}"));

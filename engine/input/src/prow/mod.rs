@@ -3,5 +3,6 @@
 pub(crate) mod document;
 pub(crate) mod layout;
 pub(crate) mod metadata;
+pub(crate) mod packed;
 pub(crate) mod steps;
 pub(crate) mod urls;

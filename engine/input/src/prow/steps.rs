@@ -12,13 +12,11 @@ use serde_json::Value;
 use sigsift_model::{OperatorCase, Outcome, Phase, Step, Test, TestOutcome};
 
 use super::document::Document;
-use super::layout::{ARTIFACTS, BUILD_LOG, FINISHED, STARTED, unzipped};
+use super::layout::{ARTIFACTS, BUILD_LOG, FINISHED, GRAPH, STARTED, unzipped};
 use super::metadata::{self, Reader};
 use crate::tree::{Leaf, Node, base_name};
 
-pub(crate) const GRAPH: &str = "ci-operator-step-graph.json";
-
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Steps {
     by_folder: HashMap<String, Arc<Step>>,
     /// In order of phase, end and name.

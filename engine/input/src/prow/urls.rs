@@ -15,6 +15,7 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'
 pub(crate) struct Urls(HashMap<String, String>);
 
 /// The links of one run.
+#[derive(Debug)]
 pub(crate) struct RunUrls {
     deck: Option<String>,
     /// Where the files of a local copy came from.

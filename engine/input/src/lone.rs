@@ -1,0 +1,73 @@
+//! Plans a file that is outside any run, and so is a run of its own.
+
+use std::sync::Arc;
+
+use sigsift_model::Run;
+
+use crate::inputs::Entry;
+use crate::memory::{self, Visit};
+use crate::plan::{Context, Item, by_product, log};
+use crate::prow::packed::Packed;
+use crate::select::Refusal;
+use crate::tree::Leaf;
+
+impl Context {
+    pub fn lone_file(
+        &self,
+        inputs: &[usize],
+        name: String,
+        leaf: Leaf,
+        is_named: bool,
+    ) -> Vec<Item> {
+        let selection = &self.selection;
+        // Looking into an archive takes time, which a resumed scan seldom needs to spend.
+        let (find, mut packed) = (|| Packed::find(&leaf, selection, &self.urls), None);
+        let mut verdict = selection.run(&Run::default(), false).and(selection.file(None, &name));
+        // What rules out a plain file need not rule out a run that is packed in it.
+        let is_excluded = || selection.exclude.as_ref().is_some_and(|globs| globs.fit(&name));
+        if verdict.is_err()
+            && !is_excluded()
+            && let Some(packed) = packed.insert(find())
+        {
+            verdict = selection.run(&packed.run, !packed.problems.is_empty());
+        }
+        if !(is_named && verdict == Err(Refusal::Unwanted) || self.progress.admits(inputs, verdict))
+        {
+            return Vec::new();
+        }
+        if let Some(skipped) = by_product(&name, &leaf).filter(|_| !is_named) {
+            return vec![skipped];
+        }
+        let stamp = || memory::stamp([("", &leaf)]);
+        let visit = || Visit {
+            id: leaf.path.clone(),
+            key: leaf.key(),
+            stamp: stamp(),
+            updated: None,
+            is_whole: true,
+        };
+        if self.is_current(inputs, visit) {
+            return Vec::new();
+        }
+        self.progress.gave_a_file(inputs);
+        let mut log = log(name, &leaf);
+        let mut told = Vec::new();
+        match packed.unwrap_or_else(find) {
+            Some(Packed { run, members, skipped, problems }) => {
+                log.members = Some(Arc::new(members));
+                told.push(Entry::Begin(run));
+                told.extend(problems.into_iter().map(Entry::Problem));
+                told.extend(skipped.into_iter().map(Entry::Skipped));
+            }
+            None => told.push(Entry::Begin(Run {
+                id: leaf.path.clone(),
+                url: leaf.url(),
+                ..Run::default()
+            })),
+        }
+        told.into_iter()
+            .map(Item::Tell)
+            .chain([Item::File(log, leaf), Item::Tell(Entry::End)])
+            .collect()
+    }
+}
