@@ -185,6 +185,7 @@ impl<'a> Facts<'a> {
             Fix::Held => format!("held: {rates} ({})", p_value(split.p_value)),
             Fix::DidNotHold => format!("did not hold: {rates}"),
             Fix::TooFewRuns => format!("too few runs to tell: {rates}"),
+            Fix::JustBegun => format!("only began just before: {rates}"),
             Fix::OnlyAfter => format!("only seen since: {rates}"),
         }];
         if split.old_payloads.affected > 0 {
@@ -198,7 +199,7 @@ impl<'a> Facts<'a> {
             return;
         }
         let still =
-            |it: &&Slice| matches!(it.occurrence.fix(), Some(Fix::DidNotHold | Fix::OnlyAfter));
+            |it: &&Slice| it.occurrence.split.as_ref().is_some_and(|it| it.after.affected > 0);
         let held = |it: &&Slice| it.occurrence.fix() == Some(Fix::Held);
         let after = |name: String, it: &Slice| {
             let after = it.occurrence.split.as_ref().map(|it| it.after).unwrap_or_default();
@@ -211,7 +212,7 @@ impl<'a> Facts<'a> {
             groups.clone().filter(still).map(|it| after(it.name.clone(), it)),
         );
         facts.add(Topic::Fix, "held for", groups.filter(held).map(|it| it.name.clone()));
-        if self.report.jobs.len() > 1 {
+        if finding.jobs.len() > 1 {
             facts.add(
                 Topic::Fix,
                 "still in",

@@ -246,6 +246,8 @@ pub enum Fix {
     DidNotHold,
     /// It has not occurred since, but that may be luck.
     TooFewRuns,
+    /// It first occurred just before, too seldom for there to have been a fix, and goes on.
+    JustBegun,
     /// It has only occurred since.
     OnlyAfter,
 }

@@ -52,7 +52,8 @@ impl<'a> Measure<'a> {
         it.last_seen = own().next_back().or(runs.last()).map(|&at| history.run(at));
 
         let by_job = history.by_job(runs.iter().copied().filter(|&at| history.row(at).is_timed()));
-        it.split = self.sides.as_ref().and_then(|sides| sides.compare(&by_job)).map(Box::new);
+        it.split =
+            self.sides.as_ref().and_then(|sides| sides.compare(history, &by_job)).map(Box::new);
         if let Some(family) = family
             && let Some(series) = onset::Series::testable(history, &by_job)
         {

@@ -6,8 +6,8 @@ use jiff::civil::DateTime;
 use jiff::tz::Offset;
 use sigsift_model::Timestamp;
 
-use super::ALPHA;
 use super::exact::{Draw, at_least};
+use super::{ALPHA, MIN_RUNS};
 use crate::history::History;
 use crate::{Fix, Rate, Split};
 
@@ -61,7 +61,7 @@ impl Sides {
     }
 
     /// Compares the sides, given the affected runs of each job.
-    pub fn compare(&self, by_job: &BTreeMap<usize, Vec<u32>>) -> Option<Split> {
+    pub fn compare(&self, history: &History, by_job: &BTreeMap<usize, Vec<u32>>) -> Option<Split> {
         let mut rates = [Rate::default(); 3];
         let mut draws = Vec::new();
         for (&job, runs) in by_job {
@@ -80,10 +80,19 @@ impl Sides {
             (0, _) => Fix::OnlyAfter,
             (_, 0) if p_value <= ALPHA => Fix::Held,
             (_, 0) => Fix::TooFewRuns,
+            _ if has_just_begun(history, by_job, before) => Fix::JustBegun,
             _ => Fix::DidNotHold,
         };
         Some(Split { fix, before, after, old_payloads, p_value })
     }
+}
+
+/// Whether a finding was in only one or two of the runs `before`, and those among the last quarter.
+fn has_just_begun(history: &History, by_job: &BTreeMap<usize, Vec<u32>>, before: Rate) -> bool {
+    let first = by_job.values().filter_map(|runs| runs.first()).min();
+    let clean = |&job: &usize| history.timelines[job].partition_point(|at| Some(at) < first) as u64;
+    before.affected < MIN_RUNS as u64
+        && 4 * by_job.keys().map(clean).sum::<u64>() >= 3 * before.runs
 }
 
 /// When a payload was made, if its name ends as in `4.11.0-0.nightly-2022-03-04-063157`.

@@ -117,6 +117,10 @@ fn split_tells_held_from_luck() {
     assert_eq!(fix(22, |at| at < 20 && at % 2 == 0), Some(Fix::TooFewRuns));
     assert_eq!(fix(40, |at| at < 20 || at == 30), Some(Fix::DidNotHold));
     assert_eq!(fix(40, |at| at == 20), Some(Fix::OnlyAfter));
+    assert_eq!(fix(40, |at| at >= 18), Some(Fix::JustBegun));
+    // Time enough to notice it and try a fix, by the number of runs or by their age.
+    assert_eq!(fix(40, |at| at >= 17), Some(Fix::DidNotHold));
+    assert_eq!(fix(40, |at| at == 14 || at >= 20), Some(Fix::DidNotHold));
 }
 
 #[test]
