@@ -5,6 +5,8 @@ use std::io;
 use serde::{Deserialize, Serialize};
 use sigsift_model::{Failure, Phase, Role, RunResult, Tally};
 
+use crate::lines;
+
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Digest<'a> {
     #[serde(borrow)]
@@ -19,6 +21,8 @@ pub(crate) struct Seen<'a> {
     pub counted: u64,
     /// The owners of the failures that it explains, or `None` if it explains none.
     pub owners: Option<Vec<&'a str>>,
+    /// The [hashes](lines::hash) of its evidence.
+    pub lines: Vec<u32>,
     pub captures: Vec<(&'a str, Counted<'a>)>,
     pub groups: Counted<'a>,
 }
@@ -42,6 +46,8 @@ impl<'a> Digest<'a> {
         let explanations = || result.failures.iter().filter_map(|it| it.explanation.as_ref());
         let findings = result.findings.iter().map(|finding| {
             let mut own = explanations().filter(|it| it.about.id == finding.about.id).peekable();
+            let evidence = finding.evidence.iter().chain(own.peek().map(|&it| &it.evidence));
+            let lines = evidence.filter(|it| !it.text.is_empty()).map(|it| lines::hash(&it.text));
             let owners = own.peek().is_some().then(|| {
                 let mut owners: Vec<_> = own.filter_map(|it| it.about.owner.as_deref()).collect();
                 owners.sort_unstable();
@@ -53,6 +59,7 @@ impl<'a> Digest<'a> {
                 hits: finding.hits,
                 counted: finding.counted,
                 owners,
+                lines: lines.collect(),
                 captures: finding.captures.iter().map(|(name, it)| (&**name, it.into())).collect(),
                 groups: (&finding.groups).into(),
             }

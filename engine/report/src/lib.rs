@@ -25,6 +25,7 @@ mod facts;
 pub mod formats;
 mod frequent;
 mod history;
+mod lines;
 mod report;
 mod spool;
 pub mod terminal;

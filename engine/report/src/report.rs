@@ -8,6 +8,7 @@ use serde::Serialize;
 use sigsift_model::{About, FindingKind, Run, RunResult, Sighting, Timestamp};
 
 use crate::history::{History, Row};
+use crate::lines::Lines;
 use crate::spool::Spool;
 
 /// What is known across a set of runs.
@@ -143,6 +144,8 @@ pub struct FindingReport {
     pub example: Option<Example>,
     #[serde(skip)]
     pub(crate) runs: Vec<u32>,
+    #[serde(skip)]
+    pub(crate) lines: Lines,
 }
 
 /// How often and since when something occurs.
@@ -319,6 +322,8 @@ pub struct Cluster {
     pub draft: String,
     #[serde(skip)]
     pub(crate) rows: Vec<u32>,
+    #[serde(skip)]
+    pub(crate) lines: Lines,
 }
 
 /// A problem, and the run that had it.

@@ -53,7 +53,8 @@ fn webhook_has_an_owner_an_onset_and_a_companion() {
     assert_eq!(onset["last_clean"]["payload"], "4.19.0-0.nightly-2025-03-10-000000");
     assert_eq!(onset["payload"], "4.19.0-0.nightly-2025-03-11-000000");
     assert!(onset["p_value"].as_f64().unwrap() < 0.01, "{onset}");
-    assert_eq!(find(&webhook["occurs_with"], "id", "backend-disrupted")["runs"], 8);
+    assert_eq!(column(&webhook["occurs_with"], "id"), ["backend-disrupted"]);
+    assert_eq!(webhook["occurs_with"][0]["runs"], 8);
 
     let verdict = &find(&report["runs"], "build", onset["build"].as_str().unwrap())["verdict"];
     assert!(verdict["summary"].as_str().unwrap().ends_with("vhost.machine.openshift.io"));

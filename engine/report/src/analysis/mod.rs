@@ -19,6 +19,7 @@ use sigsift_model::{Role, Timestamp};
 use crate::digest::Seen;
 use crate::frequent::{Commonest, Frequent};
 use crate::history::{History, Row};
+use crate::lines::Lines;
 use crate::{Counts, FindingReport, Fix, Job, Slice};
 use adjust::Family;
 use measure::Measure;
@@ -39,6 +40,7 @@ struct Gathered {
     hits: u64,
     explained_runs: u64,
     runs: Vec<u32>,
+    lines: Lines,
     owners: Commonest,
     captures: BTreeMap<String, Commonest>,
     groups: Frequent<Vec<u32>, 5000>,
@@ -57,6 +59,7 @@ impl Findings {
             return;
         }
         all.runs.push(at);
+        all.lines.0.extend(seen.lines.iter().map(|&line| (at, line)));
         if let Some(owners) = seen.owners.as_ref().filter(|_| row.needs_triage()) {
             all.explained_runs += 1;
             owners.iter().for_each(|owner| all.owners.add(owner, 1));
@@ -129,6 +132,7 @@ fn describe(
         example: sample.example(),
         about: sample.about,
         runs: all.runs,
+        lines: all.lines,
     }
 }
 

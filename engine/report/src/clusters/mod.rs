@@ -12,6 +12,7 @@ use crate::Cluster;
 use crate::digest::Unexplained;
 use crate::frequent::Frequent;
 use crate::history::History;
+use crate::lines::{self, Lines};
 
 const LISTED: usize = 200;
 
@@ -24,7 +25,8 @@ pub(crate) struct Clusters {
 /// The failures that have one template.
 #[derive(Default)]
 struct Members {
-    runs: Vec<u32>,
+    /// Each run, with the hash of its first such line.
+    runs: Vec<(u32, u32)>,
     example: String,
     failure: String,
 }
@@ -47,8 +49,8 @@ impl Clusters {
             if members.runs.is_empty() {
                 (members.example, members.failure) = (example.to_string(), failure.name.into());
             }
-            if members.runs.last() != Some(&at) {
-                members.runs.push(at);
+            if members.runs.last().is_none_or(|&(run, _)| run != at) {
+                members.runs.push((at, lines::hash(example)));
             }
         });
     }
@@ -64,14 +66,15 @@ impl Clusters {
                 let runs = group.members.iter().flat_map(|&at| &templates[at].2.runs);
                 let mut runs: Vec<_> = runs.copied().collect();
                 runs.sort_unstable();
-                runs.dedup();
+                runs.dedup_by_key(|(run, _)| *run);
                 (group, runs)
             })
             .collect();
         groups.sort_by_key(|(_, runs)| Reverse(runs.len()));
         let left_out = forgotten + groups.len().saturating_sub(LISTED);
         let mut ids = HashSet::new();
-        let clusters = groups.into_iter().take(LISTED).map(|(group, rows)| {
+        let clusters = groups.into_iter().take(LISTED).map(|(group, runs)| {
+            let rows: Vec<_> = runs.iter().map(|&(run, _)| run).collect();
             let Members { example, failure, .. } = &templates[group.members[0]].2;
             let template = group.template();
             let id = draft::id(&template, &mut ids);
@@ -86,6 +89,7 @@ impl Clusters {
                 first_seen: history.run(rows[0]),
                 last_seen: history.run(rows[rows.len() - 1]),
                 rows,
+                lines: Lines(runs),
             }
         });
         (clusters.collect(), left_out)

@@ -165,6 +165,23 @@ fn companions_and_noise_are_told_from_chance() {
 }
 
 #[test]
+fn second_name_for_the_same_line_is_no_companion() {
+    let report = report((0..40).map(|at| {
+        match at % 5 {
+            0 | 1 => run("e2e", at)
+                .failing("webhook")
+                .seeing("degraded")
+                .seeing("disrupted")
+                .printing(&["error: webhook"])
+                .edit(|it| it.findings[1].evidence.push(sighting("error: webhook"))),
+            _ => run("e2e", at),
+        }
+    }));
+    let companions = finding(&report, "webhook").occurs_with.iter().map(|it| &*it.id);
+    assert_eq!(Vec::from_iter(companions), ["disrupted"]);
+}
+
+#[test]
 fn findings_that_only_share_failed_runs_are_not_companions() {
     let alarms = share(100, |rng| {
         let report = report((0..300).map(|at| {
