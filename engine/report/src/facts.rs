@@ -20,10 +20,12 @@ pub(crate) struct Fact {
 /// What a fact is about, with those first that a full screen should keep.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Topic {
+    Summary,
     Fix,
     Onset,
+    /// The runs on both sides of an onset.
+    Bounds,
     Companions,
-    Summary,
     Last,
     Jobs,
     Groups,
@@ -129,8 +131,8 @@ impl<'a> Facts<'a> {
         }
         if let Some(onset) = &overall.onset {
             facts.add(Topic::Onset, "onset", [rise(onset)]);
-            facts.add_run(Topic::Onset, "last clean", onset.last_clean.as_deref());
-            facts.add_run(Topic::Onset, "first bad", Some(&onset.first));
+            facts.add_run(Topic::Bounds, "last clean", onset.last_clean.as_deref());
+            facts.add_run(Topic::Bounds, "first bad", Some(&onset.first));
         }
         let risen = |name: String, it: &Occurrence| {
             let onset = it.onset.as_ref().filter(|_| it.runs() < overall.runs())?;

@@ -135,3 +135,19 @@ fn flake_explains_nothing_and_the_unexplained_failure_forms_a_cluster() {
 fn error_that_passing_runs_print_too_is_noise() {
     assert_eq!(find(&report(&[])["findings"], "id", "etcd-unavailable")["noise"], true);
 }
+
+#[test]
+fn first_screen_says_what_each_cause_is_and_when_two_began() {
+    let screen = Folder::new().run(&["scan", &corpus("demo")]).exits(0).stdout;
+    let below = |id: &str| screen.lines().skip_while(|line| !line.starts_with(id)).nth(1).unwrap();
+    assert!(below("scc-rejection").starts_with("  No security context constraint"), "{screen}");
+    assert!(
+        screen.contains("metrics-agent no-providers (8); route-probe host-network (7)"),
+        "{screen}"
+    );
+    let report = report(&[]);
+    for finding in report["findings"].as_array().unwrap().iter().take(5) {
+        assert_eq!(below(finding["id"].as_str().unwrap()).trim(), finding["summary"], "{screen}");
+    }
+    assert_eq!(screen.matches("  first bad ").count(), 2, "{screen}");
+}

@@ -12,6 +12,8 @@ use crate::{FindingReport, Fix, Report};
 
 const HEIGHT: usize = 44;
 const FINDINGS: usize = 10;
+/// The rows that are the answer, and so always say what they mean.
+const LEADING: usize = 3;
 const CLUSTERS: usize = 3;
 
 pub(super) fn write(screen: &mut Screen, report: &Report) {
@@ -89,7 +91,7 @@ fn table(screen: &mut Screen, report: &Report, shown: &[&FindingReport], mut roo
     }
     // A topic is kept or dropped whole, but for the groups that rose, which can be many.
     let mut order: Vec<_> = (0..blocks.len()).collect();
-    order.sort_by_key(|&at| (urgency(shown[blocks[at].0], blocks[at].1), blocks[at].0));
+    order.sort_by_key(|&at| (urgency(shown, blocks[at].0, blocks[at].1), blocks[at].0));
     let topics = order.chunk_by(|&a, &b| (blocks[a].0, blocks[a].1) == (blocks[b].0, blocks[b].1));
     for topic in topics.map(|it| &it[..it.len().min(5)]).collect::<Vec<_>>() {
         if let Some(left) = room.checked_sub(topic.iter().map(|&at| blocks[at].2.height()).sum()) {
@@ -118,16 +120,26 @@ fn table(screen: &mut Screen, report: &Report, shown: &[&FindingReport], mut roo
     left_out
 }
 
-/// Lower is kept first. A cause that rose tells its whole story before a steady one gets details.
-fn urgency(finding: &FindingReport, topic: Topic) -> (u8, Topic) {
+/// Lower is kept first: what the leading findings are, then what changed, then the rest.
+fn urgency(shown: &[&FindingReport], row: usize, topic: Topic) -> (u8, Topic) {
+    let finding = shown[row];
     let is_cause = finding.about.role == Role::Cause && finding.explains();
+    let is_old = !matches!(finding.overall.fix(), Some(Fix::OnlyAfter | Fix::JustBegun));
+    let first_bad = |it: &FindingReport| Some(it.overall.onset.as_ref()?.first.id.clone());
+    let rose_with_another = finding.overall.onset.is_some()
+        && shown[..row].iter().any(|above| first_bad(above) == first_bad(finding));
+    let is_story = is_cause && has_onset(finding) && !rose_with_another;
     let tier = match topic {
-        Topic::Fix if is_cause && finding.overall.fix() != Some(Fix::OnlyAfter) => 0,
-        Topic::Onset if is_cause || finding.overall.onset.is_none() => 0,
-        Topic::Companions | Topic::Last | Topic::Jobs if is_cause && has_onset(finding) => 1,
-        Topic::Summary if is_cause => 2,
-        _ if is_cause && topic < Topic::Captures => 3,
-        _ => 4,
+        Topic::Summary if row < LEADING => 0,
+        Topic::Fix if is_cause && is_old => 1,
+        Topic::Onset if is_cause || finding.overall.onset.is_none() => 1,
+        Topic::Bounds if is_story => 2,
+        Topic::Summary if is_cause => 3,
+        // Its summary speaks of only one of them.
+        Topic::Groups if row == 0 && finding.groups.len() > 1 => 3,
+        Topic::Companions | Topic::Last | Topic::Jobs if is_story || row == 0 => 4,
+        _ if is_cause && topic < Topic::Captures && topic != Topic::Bounds => 5,
+        _ => 6,
     };
     (tier, topic)
 }
