@@ -60,7 +60,14 @@ pub(crate) fn of_rule(ledger: &Ledger, rule: &Rule, hits: &[Kept]) -> Finding {
     }
 }
 
-/// One finding for each id. Its summaries are its groups, as they tell its instances apart.
+/// What tells the instances of a plugin's finding apart: the word before the colon of a summary
+/// such as `shop/web: its pods were rejected`, or else all of it.
+fn subject(summary: &str) -> &str {
+    let subject = summary.split_once(": ").map(|(subject, _)| subject);
+    subject.filter(|subject| !subject.contains(' ')).unwrap_or(summary)
+}
+
+/// One finding for each id, with a group for each [`subject`].
 pub(crate) fn of_plugins(ledger: &Ledger, mut conclusions: Vec<Conclusion>) -> Vec<Finding> {
     let accounts = || ledger.accounts.values().flat_map(|account| [&account.first, account.last()]);
     let kept =
@@ -82,7 +89,9 @@ pub(crate) fn of_plugins(ledger: &Ledger, mut conclusions: Vec<Conclusion>) -> V
             all.iter().find(counts).unwrap_or(&all[0]).clone();
         let priority = priority.unwrap_or(DEFAULT_PRIORITY);
         let mut groups = Tally::default();
-        all.iter().filter(counts).for_each(|each| groups.add(&each.summary, 1, MAX_GROUPS));
+        all.iter()
+            .filter(counts)
+            .for_each(|each| groups.add(subject(&each.summary), 1, MAX_GROUPS));
         Finding {
             about: About {
                 id,

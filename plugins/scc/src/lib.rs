@@ -149,8 +149,9 @@ impl Scc {
             Some((id, reason, rejection, ranges)) => (id, reason, rejection, Some(ranges)),
             None => (subject.cause.label(), subject.cause.reason(), rejected.iter().next()?, None),
         };
-        let place = namespace.map(|namespace| format!(" in {namespace}")).unwrap_or_default();
-        let summary = format!("Pods of {}{place} were rejected: {reason}", subject.workload);
+        let place = namespace.map(|namespace| format!("{namespace}/")).unwrap_or_default();
+        // What stands before the colon is the finding's group.
+        let summary = format!("{place}{}: its pods were rejected; {reason}", subject.workload);
         // Healthy clusters reject pods too, so whether a rejection explains a failure is left to
         // the place of its hit.
         let mut finding = Finding::new(id, summary, rejection.at.clone()).role(Role::Signal);

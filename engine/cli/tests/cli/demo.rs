@@ -87,7 +87,9 @@ fn scc_fix_held_for_the_race_and_not_for_the_host_network() {
     let fix = |group| &find(&rejection["groups"], "name", group)["split"]["fix"];
     assert_eq!(fix("metrics-agent no-providers"), "held");
     assert_eq!(fix("route-probe host-network"), "did_not_hold");
-    assert_eq!(find(&report["findings"], "id", "scc/startup-race")["failed_runs"], 8);
+    let race = find(&report["findings"], "id", "scc/startup-race");
+    assert_eq!(race["failed_runs"], 8);
+    assert_eq!(column(&race["groups"], "name"), ["openshift-monitoring/metrics-agent"]);
     assert_eq!(find(&report["findings"], "id", "host-port-conflict")["split"]["fix"], "just_begun");
 }
 
