@@ -93,3 +93,18 @@ fn log_without_metadata_passed_only_if_success_has_the_last_word() {
         assert_eq!(runs[0]["verdict"]["id"].as_str(), verdict);
     }
 }
+
+#[test]
+fn failure_text_past_its_limit_is_matched_and_gives_no_clue() {
+    let failure = |padding: usize, end: &str| {
+        let text = format!("{}{end}", "ok\n".repeat(padding / 3));
+        let folder = Folder::new();
+        folder.write("junit.xml", junit(&[("long", &text)]));
+        let report = folder.run(&["scan", "junit.xml", "--format", "json"]).exits(0).stdout;
+        report.parse::<Value>().unwrap()["runs"][0]["failures"][0].take()
+    };
+    let unknown = "fatal: the gizmo is gone";
+    assert_eq!(failure(8000, unknown)["clues"][0]["example"], unknown);
+    assert_eq!(failure(8200, unknown)["clues"], Value::Null);
+    assert_eq!(failure(100_000, DISK)["explanation"]["id"], "disk-full");
+}

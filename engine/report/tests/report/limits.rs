@@ -28,3 +28,18 @@ fn only_the_first_findings_are_compared() {
     assert_eq!(has_company.clone().next(), Some(true));
     assert_eq!(has_company.skip(500).collect::<Vec<_>>(), [false; 11]);
 }
+
+#[test]
+fn unexplained_lines_past_the_limit_push_out_only_the_rare_ones() {
+    let common = "fatal: the lease <*> was lost";
+    let report = report((0..505).map(|at| {
+        let rare = (0..200).map(|n| format!("failure{}", 200 * at + n));
+        let it = rare.fold(run("e2e", at), |it, line| it.printing(&[&line]));
+        if at % 100 == 0 { it.printing(&[common]) } else { it }
+    }));
+    let top = &report.clusters[0];
+    assert_eq!((&*top.template, top.runs.len()), (common, 6));
+    assert_eq!(report.clusters.len() + report.clusters_left_out, 101_001);
+    // The oldest of the rare lines were forgotten, or they would be listed first.
+    assert!(report.clusters.iter().all(|it| it.template != "failure0"));
+}
