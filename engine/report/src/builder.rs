@@ -38,7 +38,6 @@ pub struct Builder {
     problems: BinaryHeap<RunProblem>,
     problems_left_out: usize,
     sums: Summary,
-    totals: Option<Summary>,
     only: Option<RunResult>,
 }
 
@@ -55,7 +54,6 @@ impl Builder {
             problems: BinaryHeap::new(),
             problems_left_out: 0,
             sums: Summary { complete: true, ..Summary::default() },
-            totals: None,
             only: None,
         }
     }
@@ -100,11 +98,6 @@ impl Builder {
         self.note(None, problem);
     }
 
-    /// Gives the scan's own totals, in place of the sums over the runs.
-    pub fn set_totals(&mut self, totals: Summary) {
-        self.totals = Some(totals);
-    }
-
     fn note(&mut self, run: Option<&Run>, Problem { message, path, plugin }: Problem) {
         self.sums.complete = false;
         self.problems.push(RunProblem { run: run.map(|it| it.id.clone()), path, plugin, message });
@@ -133,10 +126,8 @@ impl Builder {
         let (clusters, clusters_left_out) = clusters.finish(&history);
         let mut findings = findings.finish(&history, &jobs, counts, self.options.split);
         find_companions(&history, &mut findings, &clusters);
-        let mut summary = self.totals.unwrap_or(self.sums);
-        summary.complete &= self.sums.complete;
         Ok(Report {
-            summary,
+            summary: self.sums,
             counts,
             split: self.options.split,
             findings,
