@@ -19,8 +19,10 @@ pub(crate) struct Seen<'a> {
     pub id: &'a str,
     pub hits: u64,
     pub counted: u64,
-    /// The owners of the failures that it explains, or `None` if it explains none.
-    pub owners: Option<Vec<&'a str>>,
+    /// Whether it explains some failure.
+    pub explains: bool,
+    /// The owners of those failures or, if there are none, its own.
+    pub owners: Vec<&'a str>,
     /// The [hashes](lines::hash) of its evidence.
     pub lines: Vec<u32>,
     pub captures: Vec<(&'a str, Counted<'a>)>,
@@ -48,16 +50,16 @@ impl<'a> Digest<'a> {
             let mut own = explanations().filter(|it| it.about.id == finding.about.id).peekable();
             let evidence = finding.evidence.iter().chain(own.peek().map(|&it| &it.evidence));
             let lines = evidence.filter(|it| !it.text.is_empty()).map(|it| lines::hash(&it.text));
-            let owners = own.peek().is_some().then(|| {
-                let mut owners: Vec<_> = own.filter_map(|it| it.about.owner.as_deref()).collect();
-                owners.sort_unstable();
-                owners.dedup();
-                owners
-            });
+            let explains = own.peek().is_some();
+            let abouts = own.map(|it| &it.about).chain((!explains).then_some(&finding.about));
+            let mut owners: Vec<_> = abouts.filter_map(|it| it.owner.as_deref()).collect();
+            owners.sort_unstable();
+            owners.dedup();
             Seen {
                 id: &finding.about.id,
                 hits: finding.hits,
                 counted: finding.counted,
+                explains,
                 owners,
                 lines: lines.collect(),
                 captures: finding.captures.iter().map(|(name, it)| (&**name, it.into())).collect(),

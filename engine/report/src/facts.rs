@@ -266,7 +266,7 @@ fn counted(values: &Values) -> impl Iterator<Item = String> {
 impl FindingReport {
     /// Its role where that is not a cause, its category and its owner.
     pub(crate) fn tags(&self) -> Vec<&str> {
-        let owner = self.about.owner.as_deref().filter(|_| self.owners.values.len() < 2);
+        let owner = self.about.owner.as_deref();
         let role = (self.about.role != Role::Cause).then(|| words::role(self.about.role));
         let category = self.about.category.as_ref().map(|it| &*it.0);
         [self.noise.then_some("noise"), role, category, owner].into_iter().flatten().collect()

@@ -114,7 +114,7 @@ pub struct Job {
 /// One finding across all runs.
 #[derive(Clone, Debug, Serialize)]
 pub struct FindingReport {
-    /// What it says in the run of its `example`.
+    /// What it says in the run of its `example`, with no owner if it has several.
     #[serde(flatten)]
     pub about: About,
     /// Where it comes from.
@@ -128,7 +128,7 @@ pub struct FindingReport {
     pub overall: Occurrence,
     /// Whether it is about as common in passing runs as in failed ones.
     pub noise: bool,
-    /// The owners of the failures that it explains, counted in runs.
+    /// Its owners, counted in runs.
     pub owners: Values,
     /// The same figures for each job that has it.
     pub jobs: Vec<Slice>,

@@ -14,7 +14,7 @@ mod together;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use sigsift_model::{Role, Timestamp};
+use sigsift_model::{About, Role, Timestamp};
 
 use crate::digest::Seen;
 use crate::frequent::{Commonest, Frequent};
@@ -60,10 +60,8 @@ impl Findings {
         }
         all.runs.push(at);
         all.lines.0.extend(seen.lines.iter().map(|&line| (at, line)));
-        if let Some(owners) = seen.owners.as_ref().filter(|_| row.needs_triage()) {
-            all.explained_runs += 1;
-            owners.iter().for_each(|owner| all.owners.add(owner, 1));
-        }
+        all.explained_runs += u64::from(seen.explains && row.needs_triage());
+        seen.owners.iter().for_each(|owner| all.owners.add(owner, 1));
         for (name, counted) in &seen.captures {
             let table = all.captures.entry(name.to_string()).or_default();
             counted.values.iter().for_each(|&(value, times)| table.add(value, times));
@@ -117,20 +115,23 @@ fn describe(
     let groups = all.groups.into_ranked().into_iter();
     let groups =
         groups.map(|(value, _, runs)| slice(value, &runs, counts, Family::Groups)).collect();
+    let (example, owners) = (sample.example(), all.owners.finish());
+    // The owner of one example is not the finding's, if other runs have others.
+    let owner = sample.about.owner.filter(|_| owners.values.len() < 2);
     FindingReport {
         kind: sample.kind,
         hits: all.hits,
         explained_runs: all.explained_runs,
         noise: measure::is_noise(&overall, by_job.keys().map(|&job| jobs[job].counts)),
         overall,
-        owners: all.owners.finish(),
+        owners,
         jobs: job_slices,
         groups,
         groups_left_out,
         captures: all.captures.into_iter().map(|(name, it)| (name, it.finish())).collect(),
         occurs_with: Vec::new(),
-        example: sample.example(),
-        about: sample.about,
+        example,
+        about: About { owner, ..sample.about },
         runs: all.runs,
         lines: all.lines,
     }

@@ -84,6 +84,22 @@ fn json_has_the_documented_fields() {
 }
 
 #[test]
+fn finding_of_several_owners_is_given_to_none_of_them() {
+    let owned = |at, owner: &str| {
+        run("e2e", at)
+            .seeing("test-failed")
+            .edit(|it| it.findings[0].about.owner = Some(owner.into()))
+    };
+    assert_eq!(
+        report([owned(0, "dns"), owned(1, "dns")]).findings[0].about.owner.as_deref(),
+        Some("dns")
+    );
+    let shared = report([owned(0, "dns"), owned(1, "dns"), owned(2, "auth")]).findings.remove(0);
+    let owners = Vec::from_iter(shared.owners.values.iter().map(|it| (&*it.value, it.count)));
+    assert_eq!((shared.about.owner, owners), (None, vec![("dns", 2), ("auth", 1)]));
+}
+
+#[test]
 fn common_capture_outlasts_thousands_of_rare_ones() {
     let report = report((0..2000).map(|at| {
         run("e2e", at).failing("oom").edit(|it| {
