@@ -73,6 +73,7 @@ impl Builder {
             run: Arc::new(Run { steps: Vec::new(), ..result.run.clone() }),
             standing: Standing::of(&result),
             verdict: result.verdict.as_ref().map(|it| (it.about.id.clone(), it.about.role)),
+            has_failure: result.run.result == Outcome::Failed || !result.failures.is_empty(),
             job: 0,
             detail: detail.transpose()?,
             digest: self.spool.put(&Digest::of(&result).encode()?)?,

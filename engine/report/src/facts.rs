@@ -85,6 +85,11 @@ pub(crate) fn scope(report: &Report) -> Vec<String> {
         let others = others.map(|it| format!("; not in rates: {it}")).unwrap_or_default();
         lines.push(format!("{} failed, {} passed{others}", counts.failed, counts.passed));
     }
+    if counts.noun() == "log" && counts.runs > 1 && summary.files <= counts.runs {
+        lines.push(
+            "No metadata says which failed. To judge a folder as a whole, add --one-run".into(),
+        );
+    }
     if let Some(time) = report.split {
         lines.push(format!("Comparing the runs before and after {} UTC", minute(time)));
     }
@@ -154,7 +159,17 @@ impl<'a> Facts<'a> {
         if self.report.jobs.len() > 1 {
             facts.add(Topic::Jobs, "jobs", finding.jobs.iter().map(|it| self.job_share(it)));
         }
-        facts.add_run(Topic::Last, "last seen", overall.last_seen.as_deref());
+        match overall.last_seen.as_deref() {
+            Some(run) if run.started.is_none() && run.build.is_none() => {
+                // Plain logs have no order.
+                facts.add(
+                    Topic::Last,
+                    "example",
+                    finding.example.iter().map(|it| words::place(&it.evidence)),
+                );
+            }
+            run => facts.add_run(Topic::Last, "last seen", run),
+        }
         let groups =
             finding.groups.iter().map(|it| format!("{} ({})", it.name, it.occurrence.runs()));
         let rarer =
@@ -261,6 +276,13 @@ fn rise(onset: &Onset) -> String {
 fn counted(values: &Values) -> impl Iterator<Item = String> {
     let others = (values.left_out > 0).then(|| format!("others ({})", values.left_out));
     values.values.iter().map(|it| format!("{} ({})", it.value, it.count)).chain(others)
+}
+
+impl Counts {
+    /// What to call a run.
+    pub(crate) fn noun(&self) -> &'static str {
+        if self.runs > 0 && self.unknown == self.runs { "log" } else { "run" }
+    }
 }
 
 impl FindingReport {

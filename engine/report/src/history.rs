@@ -15,6 +15,7 @@ pub(crate) struct Row {
     pub run: Arc<Run>,
     pub standing: Standing,
     pub verdict: Option<(String, Role)>,
+    pub has_failure: bool,
     /// An index into the jobs, set once all are known.
     pub job: usize,
     pub digest: Extent,
@@ -62,6 +63,11 @@ impl Row {
     pub fn needs_triage(&self) -> bool {
         self.standing != Standing::Aggregated
             && matches!(self.run.result, Outcome::Failed | Outcome::Unknown)
+    }
+
+    /// Whether it failed, for no known cause.
+    pub fn is_unexplained(&self) -> bool {
+        self.needs_triage() && self.has_failure && !matches!(self.verdict, Some((_, Role::Cause)))
     }
 }
 

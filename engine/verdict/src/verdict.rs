@@ -48,11 +48,10 @@ pub(crate) fn reach(ledger: Ledger, conclusions: Vec<Conclusion>) -> RunResult {
     let candidates = Candidates::new(&ledger, &findings);
     let mut failures: Vec<_> =
         open.into_iter().take(MAX_FAILURES).map(|open| candidates.explain(open)).collect();
-    // With no result to say that a log failed, something in it has to.
-    let is_unknown = ledger.result.run.result == Outcome::Unknown;
-    failures.retain(|f| {
-        !(is_unknown && f.kind == FailureKind::Run && f.explanation.is_none() && f.clues.is_empty())
-    });
+    // With no result to say that a log failed, something in it has to. Every log has last lines.
+    if ledger.result.run.result == Outcome::Unknown && ledger.top.bad.is_empty() {
+        failures.retain(|it| it.kind != FailureKind::Run || it.explanation.is_some());
+    }
 
     let mut result = ledger.result;
     result.problems.extend(problems);

@@ -108,3 +108,16 @@ fn failure_text_past_its_limit_is_matched_and_gives_no_clue() {
     assert_eq!(failure(8200, unknown)["clues"], Value::Null);
     assert_eq!(failure(100_000, DISK)["explanation"]["id"], "disk-full");
 }
+
+#[test]
+fn log_with_no_sign_of_trouble_is_not_among_the_unexplained() {
+    let folder = Folder::new();
+    folder.write("all/a.log", "Listening securely on port 8443\n");
+    folder.write("all/b.log", "fatal: the gizmo is gone\nshutting down the workers\n");
+    let screen = folder.run(&["scan", "all"]).exits(0).stdout;
+    let unexplained = "Unexplained: 1 log with no known cause, 1 cluster of failures\n";
+    assert!(
+        screen.contains(&format!("{unexplained}  1 log       fatal: the gizmo is gone")),
+        "{screen}"
+    );
+}

@@ -38,7 +38,7 @@ pub fn markdown(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     }
     leave(report.findings.len(), ROWS, "finding");
     for cluster in report.clusters.iter().take(ITEMS) {
-        let runs = plural(cluster.runs.len(), "run");
+        let runs = plural(cluster.runs.len(), report.counts.noun());
         writeln!(out, "\n### Unexplained in {runs}: {}\n", text(&cluster.template))?;
         fenced("toml", cluster.draft.lines(), out)?;
     }

@@ -182,8 +182,8 @@ fn write_fact(screen: &mut Screen, finding: &FindingReport, fact: &Fact) {
 }
 
 fn unexplained(screen: &mut Screen, report: &Report) {
-    let counts = report.counts;
-    let runs = counts.with_fallback + counts.without_verdict;
+    let runs = report.history.rows.iter().filter(|row| row.is_unexplained()).count();
+    let noun = report.counts.noun();
     if runs == 0 && report.clusters.is_empty() {
         return;
     }
@@ -192,10 +192,10 @@ fn unexplained(screen: &mut Screen, report: &Report) {
         0 => format!("Unexplained: only later failures of runs, in {clusters}"),
         _ => format!(
             "Unexplained: {} with no known cause, {clusters} of failures",
-            plural(runs, "run")
+            plural(runs, noun)
         ),
     });
     for cluster in report.clusters.iter().take(CLUSTERS) {
-        screen.field(&plural(cluster.runs.len(), "run"), PLAIN, &cluster.template, 1);
+        screen.field(&plural(cluster.runs.len(), noun), PLAIN, &cluster.template, 1);
     }
 }
