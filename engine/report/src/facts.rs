@@ -1,10 +1,10 @@
-//! Puts a report into words, once for the terminal, Markdown and the page.
+//! Puts what is known of a finding into words, once for the terminal, Markdown and the page.
 
 use serde::Serialize;
 use sigsift_model::Role;
 
 use crate::words::{self, minute, of, p_value, percent, plural};
-use crate::{Counts, FindingReport, Fix, Occurrence, Onset, Report, Slice, Split, Values};
+use crate::{FindingReport, Fix, Occurrence, Onset, Report, Slice, Split, Values};
 
 /// One thing to say about a finding.
 #[derive(Serialize)]
@@ -31,69 +31,6 @@ pub(crate) enum Topic {
     Groups,
     Bugs,
     Captures,
-}
-
-/// The answer in one sentence.
-pub(crate) fn headline(report: &Report) -> String {
-    let Counts { runs, unknown, with_cause, with_fallback, without_verdict, .. } = report.counts;
-    let triaged = with_cause + with_fallback + without_verdict;
-    let triaged = match unknown {
-        0 if triaged == 0 && runs == 0 => return "No runs were found".into(),
-        0 if triaged == 0 => return "No run failed with a failure of its own".into(),
-        0 => plural(triaged, "failed run"),
-        _ if unknown == triaged => plural(triaged, "log"),
-        _ => format!("{triaged} failed runs and logs"),
-    };
-    let top = report.findings.first().filter(|it| it.about.role == Role::Cause && with_cause > 0);
-    match top {
-        Some(FindingReport { about, overall, .. }) => format!(
-            "{with_cause} of {triaged} {} a known cause, most often {} ({})",
-            if with_cause == 1 { "has" } else { "have" },
-            about.id,
-            overall.verdict_runs
-        ),
-        None => format!("No known cause in {triaged}"),
-    }
-}
-
-/// What was read, and how the runs count.
-pub(crate) fn scope(report: &Report) -> Vec<String> {
-    let Report { summary, counts, .. } = report;
-    let mut read = plural(counts.runs, "run");
-    let jobs = report.jobs.iter().filter(|job| job.name.is_some()).count();
-    if jobs > 0 {
-        read += &format!(" of {}", plural(jobs, "job"));
-    }
-    if let Some((first, last)) = report.history.span() {
-        read += &format!(", {} to {} UTC", minute(first), minute(last));
-    }
-    let size = bytesize::ByteSize(summary.bytes).display().si();
-    read +=
-        &format!(" ({}, {size}, {})", plural(summary.files, "file"), plural(summary.hits, "hit"));
-    let mut lines = vec![read];
-    if counts.unknown < counts.runs {
-        let others = [
-            (counts.aborted, "aborted"),
-            (counts.running, "running"),
-            (counts.incomplete, "incomplete"),
-            (counts.aggregated, "aggregated"),
-            (counts.unknown, "with no result"),
-        ];
-        let others =
-            others.iter().filter(|it| it.0 > 0).map(|(count, kind)| format!("{count} {kind}"));
-        let others = others.reduce(|all, it| all + ", " + &it);
-        let others = others.map(|it| format!("; not in rates: {it}")).unwrap_or_default();
-        lines.push(format!("{} failed, {} passed{others}", counts.failed, counts.passed));
-    }
-    if counts.noun() == "log" && counts.runs > 1 && summary.files <= counts.runs {
-        lines.push(
-            "No metadata says which failed. To judge a folder as a whole, add --one-run".into(),
-        );
-    }
-    if let Some(time) = report.split {
-        lines.push(format!("Comparing the runs before and after {} UTC", minute(time)));
-    }
-    lines
 }
 
 /// Words the facts of findings.
@@ -276,13 +213,6 @@ fn rise(onset: &Onset) -> String {
 fn counted(values: &Values) -> impl Iterator<Item = String> {
     let others = (values.left_out > 0).then(|| format!("others ({})", values.left_out));
     values.values.iter().map(|it| format!("{} ({})", it.value, it.count)).chain(others)
-}
-
-impl Counts {
-    /// What to call a run.
-    pub(crate) fn noun(&self) -> &'static str {
-        if self.runs > 0 && self.unknown == self.runs { "log" } else { "run" }
-    }
 }
 
 impl FindingReport {

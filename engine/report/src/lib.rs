@@ -18,6 +18,7 @@
 //! ```
 
 mod analysis;
+mod answer;
 mod builder;
 mod clusters;
 mod digest;

@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
-use sigsift_model::{Explanation, Role, RunResult, Sighting};
+use sigsift_model::{Explanation, Failure, RunResult, Sighting};
 
-use crate::facts::{self, Facts, Topic};
+use crate::answer;
+use crate::facts::{Facts, Topic};
 use crate::terminal::style::Inert;
 use crate::words::{self, clip_middle, percent, plural};
 use crate::{FindingReport, Report};
@@ -28,13 +29,13 @@ pub fn markdown(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         );
         table(report, out)?;
     } else {
-        writeln!(out, "## {}\n", text(&facts::headline(report)))?;
-        facts::scope(report).iter().try_for_each(|line| writeln!(out, "- {line}"))?;
+        writeln!(out, "## {}\n", text(&answer::headline(report)))?;
+        answer::scope(report).iter().try_for_each(|line| writeln!(out, "- {line}"))?;
         table(report, out)?;
         let facts = Facts::with_full_names(report);
         let told = report.findings.iter().filter(|it| it.explains() || it.overall.onset.is_some());
         told.clone().take(SECTIONS).try_for_each(|finding| section(finding, &facts, out))?;
-        leave(told.count(), SECTIONS, "finding's section");
+        leave(told.count(), SECTIONS, "section");
     }
     leave(report.findings.len(), ROWS, "finding");
     for cluster in report.clusters.iter().take(ITEMS) {
@@ -100,9 +101,8 @@ fn section(finding: &FindingReport, facts: &Facts, out: &mut dyn Write) -> io::R
 }
 
 fn run(result: &RunResult, out: &mut dyn Write) -> io::Result<()> {
-    let cause = result.verdict.as_ref().filter(|it| it.about.role == Role::Cause);
-    let verdict =
-        cause.map_or("No known cause".into(), |it| format!("Verdict: {}", code(&it.about.id)));
+    let (lead, id) = answer::verdict(result);
+    let verdict = format!("{lead}{}", id.map(code).unwrap_or_default());
     let run = &result.run;
     writeln!(out, "## {verdict}\n\n- run: {}", linked(&words::run(run), run.url.as_deref()))?;
     run.job.iter().try_for_each(|job| writeln!(out, "- job: {}", text(job)))?;
@@ -114,6 +114,7 @@ fn run(result: &RunResult, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "\n### Failure: {}\n", text(&failure.name))?;
         let Some(Explanation { about, labels, evidence: sighting }) = &failure.explanation else {
             writeln!(out, "Unexplained.")?;
+            clues(failure, out)?;
             continue;
         };
         writeln!(out, "- finding: {}", code(&about.id))?;
@@ -130,8 +131,17 @@ fn run(result: &RunResult, out: &mut dyn Write) -> io::Result<()> {
             writeln!(out, "- {name}: {}", linked(value, (name == "bug").then_some(value)))?;
         }
         evidence(sighting, out)?;
+        clues(failure, out)?;
     }
     Ok(())
+}
+
+fn clues(failure: &Failure, out: &mut dyn Write) -> io::Result<()> {
+    if failure.clues.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "\nClues:\n")?;
+    fenced("text", failure.clues.iter().take(ITEMS).map(|clue| &*clue.example), out)
 }
 
 fn evidence(sighting: &Sighting, out: &mut dyn Write) -> io::Result<()> {

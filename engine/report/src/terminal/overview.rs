@@ -6,7 +6,8 @@ use sigsift_model::Role;
 
 use super::screen::{PLAIN, Screen, column};
 use super::style::{DIM, FINDING, GOOD, LABEL, STRONG, WARNING};
-use crate::facts::{self, Fact, Facts, Topic};
+use crate::answer;
+use crate::facts::{Fact, Facts, Topic};
 use crate::words::{percent, plural};
 use crate::{FindingReport, Fix, Report};
 
@@ -17,8 +18,8 @@ const LEADING: usize = 3;
 const CLUSTERS: usize = 3;
 
 pub(super) fn write(screen: &mut Screen, report: &Report) {
-    screen.wrapped(0, STRONG, &facts::headline(report), 2);
-    facts::scope(report).iter().for_each(|line| screen.wrapped(0, DIM, line, 2));
+    screen.wrapped(0, STRONG, &answer::headline(report), 2);
+    answer::scope(report).iter().for_each(|line| screen.wrapped(0, DIM, line, 2));
     if !report.summary.complete {
         let problems = plural(report.problems.len() + report.problems_left_out, "problem");
         screen

@@ -5,6 +5,7 @@ use sigsift_model::{Explanation, Failure, FailureKind, Finding, Outcome, Role, R
 use super::screen::{PLAIN, Screen};
 use super::style::{DIM, FINDING, GOOD, LABEL, PATH, STRONG, WARNING};
 use super::timeline;
+use crate::answer;
 use crate::words::{self, minute, outcome, place, plural};
 
 const BRIEF_ITEMS: usize = 5;
@@ -88,20 +89,12 @@ pub(super) fn full(screen: &mut Screen, result: &RunResult) {
 
 fn verdict(screen: &mut Screen, result: &RunResult, context: bool) {
     let run = &result.run;
-    match (&result.verdict, run.result) {
-        (Some(Explanation { about, .. }), _) if about.role == Role::Cause => {
-            screen.line(&[(STRONG, "Verdict: "), (FINDING, &about.id)]);
-        }
-        (Some(Explanation { about, .. }), _) => {
-            screen.line(&[(STRONG, "No known cause. Where it failed: "), (WARNING, &about.id)]);
-        }
-        (None, Outcome::Passed) => screen.line(&[(GOOD, "Passed")]),
-        (None, Outcome::Running) => {
-            screen.line(&[(STRONG, "Still running, with no known cause of failure")])
-        }
-        (None, Outcome::Aborted) => screen.line(&[(STRONG, "Aborted, with no known cause")]),
-        (None, _) => screen.line(&[(STRONG, "No known cause")]),
-    }
+    let (lead, id) = answer::verdict(result);
+    let is_cause = result.verdict.as_ref().is_some_and(|it| it.about.role == Role::Cause);
+    screen.line(&[
+        (if run.result == Outcome::Passed { GOOD } else { STRONG }, lead),
+        (if is_cause { FINDING } else { WARNING }, id.unwrap_or_default()),
+    ]);
     result.verdict.iter().for_each(|it| explanation(screen, it, context));
     if let Some(first) = result.failures.first() {
         failed(screen, first);

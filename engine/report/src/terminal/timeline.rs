@@ -6,7 +6,7 @@ use sigsift_model::{Finding, FindingKind, RunResult, Sighting};
 
 use super::screen::{PLAIN, Screen};
 use super::style::{DIM, FINDING, PATH, STRONG};
-use crate::words::{clip_middle, duration, place, plural};
+use crate::words::{duration, place, plural};
 
 /// One line of a log, and the findings that point at it.
 struct Event<'a> {
@@ -52,12 +52,10 @@ pub(super) fn write(screen: &mut Screen, result: &RunResult) {
             3,
         );
         screen.field("", PLAIN, &sighting.text, 2);
-        screen.field(
-            "",
-            PATH.effects(DIM.get_effects()),
-            &clip_middle(&place(sighting), screen.width - 14),
-            1,
-        );
+        // The verdict has given the run's own path, which would crowd out the file's.
+        let place = place(sighting);
+        let within = place.strip_prefix(&result.run.id).and_then(|rest| rest.strip_prefix('/'));
+        screen.field("", PATH.effects(DIM.get_effects()), within.unwrap_or(&place), 1);
     }
 }
 

@@ -40,6 +40,14 @@ fn markdown_tells_the_story() {
 }
 
 #[test]
+fn markdown_of_one_run_says_that_it_passed_or_gives_its_clues() {
+    let markdown = |result| written(|out| formats::markdown(&report([result]), out));
+    assert!(markdown(run("e2e", 0)).starts_with("## Passed\n"));
+    let failed = markdown(run("e2e", 0).printing(&["fatal: no route"]));
+    assert!(failed.contains("Unexplained.\n\nClues:\n\n```text\nfatal: no route\n```"), "{failed}");
+}
+
+#[test]
 fn log_text_is_only_ever_code_in_markdown() {
     for report in [report(hostile()), report(hostile().into_iter().take(1))] {
         let text = written(|out| formats::markdown(&report, out));

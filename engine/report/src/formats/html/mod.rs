@@ -7,7 +7,7 @@ use std::io::{self, Write};
 
 use minijinja::{Environment, Value, context};
 
-use crate::{Report, facts};
+use crate::{Report, answer};
 
 /// Each comes after those that it imports.
 const MODULES: [&str; 7] = [
@@ -28,8 +28,8 @@ pub fn html(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let script = MODULES.iter().flat_map(|module| module.lines());
     let script: Vec<_> = script.filter(|line| !line.starts_with("import ")).collect();
     let context = context! {
-        headline => facts::headline(report),
-        scope => facts::scope(report),
+        headline => answer::headline(report),
+        scope => answer::scope(report),
         complete => report.summary.complete,
         script => Value::from_safe_string(script.join("\n")),
         data => Value::from_safe_string(data),
