@@ -3,14 +3,14 @@
 //! Tables of bounded size depend on the order in which they are filled. So results are set aside
 //! as they arrive, and read back in order of time.
 
-use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::collections::{BinaryHeap, HashSet};
 use std::sync::Arc;
 use std::{io, mem};
 
 use sigsift_model::{FindingKind, Outcome, Problem, Run, RunResult, Timestamp};
 
-use crate::analysis::{Findings, Sample, find_companions};
-use crate::clusters::Clusters;
+use crate::analysis::{Findings, Samples, find_companions};
+use crate::clusters::{Clusters, Harmless};
 use crate::digest::Digest;
 use crate::history::{History, Row, Standing};
 use crate::spool::Spool;
@@ -31,10 +31,12 @@ pub struct Options {
 pub struct Builder {
     options: Options,
     spool: Spool,
+    /// Each result is written here first.
+    json: Vec<u8>,
     rows: Vec<Row>,
     ids: HashSet<String>,
-    samples: HashMap<String, Sample>,
-    harmless: HashSet<u64>,
+    samples: Samples,
+    harmless: Harmless,
     problems: BinaryHeap<RunProblem>,
     problems_left_out: usize,
     sums: Summary,
@@ -47,10 +49,11 @@ impl Builder {
         Builder {
             options,
             spool: Spool::new(),
+            json: Vec::new(),
             rows: Vec::new(),
             ids: HashSet::new(),
-            samples: HashMap::new(),
-            harmless: HashSet::new(),
+            samples: Samples::default(),
+            harmless: Harmless::default(),
             problems: BinaryHeap::new(),
             problems_left_out: 0,
             sums: Summary { complete: true, ..Summary::default() },
@@ -67,29 +70,31 @@ impl Builder {
         if result.run.result == Outcome::Passed {
             self.harmless.extend(harmless);
         }
-        let detail = self.options.detail.then(|| self.spool.put(&serde_json::to_vec(&result)?));
+        let detail = self.options.detail.then(|| {
+            self.json.clear();
+            serde_json::to_writer(&mut self.json, &result)?;
+            self.spool.put(&self.json)
+        });
         let row = Row {
             // Findings and clusters quote runs many times over, and have no use for their steps.
             run: Arc::new(Run { steps: Vec::new(), ..result.run.clone() }),
             standing: Standing::of(&result),
             verdict: result.verdict.as_ref().map(|it| (it.about.id.clone(), it.about.role)),
             has_failure: result.run.result == Outcome::Failed || !result.failures.is_empty(),
+            is_dated: result.run.started.is_some(),
             job: 0,
             detail: detail.transpose()?,
             digest: self.spool.put(&Digest::of(&result).encode()?)?,
         };
-        for finding in &result.findings {
-            Sample::offer(&mut self.samples, &row, &result, finding);
-            if finding.kind == FindingKind::Signature {
-                self.sums.hits += finding.hits;
-            }
-        }
+        let signatures = result.findings.iter().filter(|it| it.kind == FindingKind::Signature);
+        self.sums.hits += signatures.map(|finding| finding.hits).sum::<u64>();
         self.sums.runs += 1;
         self.sums.files += result.files;
         self.sums.bytes += result.bytes;
         self.sums.complete &= result.complete;
         result.problems.iter().for_each(|it| self.note(Some(&result.run), it.clone()));
-        self.only = self.rows.is_empty().then_some(result);
+        self.only = self.rows.is_empty().then(|| result.clone());
+        self.samples.offer(&row, result);
         self.rows.push(row);
         Ok(())
     }

@@ -3,12 +3,16 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use foldhash::fast::RandomState;
+
 use crate::{Count, Values};
 
 /// Holds up to twice `KEEP` values. When full, it forgets all but the `KEEP` heaviest.
 #[derive(Default)]
 pub(crate) struct Frequent<T, const KEEP: usize> {
-    entries: HashMap<Box<str>, Entry<T>>,
+    entries: HashMap<String, Entry<T>, RandomState>,
+    /// The memory of forgotten values. Those that never repeat, such as names of pods, are many.
+    spare: Vec<String>,
     total: u64,
     /// How many values were forgotten. One that came back counts each time.
     pub forgotten: usize,
@@ -36,19 +40,21 @@ impl<T: Default, const KEEP: usize> Frequent<T, KEEP> {
             let mut ranks: Vec<_> =
                 self.entries.values().map(|it| (it.weight, it.touched)).collect();
             let lightest = *ranks.select_nth_unstable(KEEP).1;
-            self.entries.retain(|_, it| (it.weight, it.touched) >= lightest);
+            let rare = self.entries.extract_if(|_, it| (it.weight, it.touched) < lightest);
+            self.spare.extend(rare.map(|(value, _)| value));
             self.forgotten += KEEP;
         }
         let mut data = T::default();
         update(&mut data);
-        self.entries.insert(value.into(), Entry { weight, touched: self.total, data });
+        let mut key = self.spare.pop().unwrap_or_default();
+        value.clone_into(&mut key);
+        self.entries.insert(key, Entry { weight, touched: self.total, data });
     }
 
     /// The values with their weights and data, heaviest first.
     pub fn into_ranked(self) -> Vec<(String, u64, T)> {
         let entries = self.entries.into_iter();
-        let mut ranked: Vec<_> =
-            entries.map(|(value, it)| (String::from(value), it.weight, it.data)).collect();
+        let mut ranked: Vec<_> = entries.map(|(value, it)| (value, it.weight, it.data)).collect();
         ranked.sort_unstable_by(|a, b| (Reverse(a.1), &a.0).cmp(&(Reverse(b.1), &b.0)));
         ranked
     }

@@ -14,6 +14,8 @@ use crate::{Counts, Job};
 pub(crate) struct Row {
     pub run: Arc<Run>,
     pub standing: Standing,
+    /// Whether the run has a start time, which is asked too often to look there.
+    pub is_dated: bool,
     pub verdict: Option<(String, Role)>,
     pub has_failure: bool,
     /// An index into the jobs, set once all are known.
@@ -56,7 +58,7 @@ impl Row {
 
     /// Whether it has a place on its job's timeline.
     pub fn is_timed(&self) -> bool {
-        self.is_rated() && self.run.started.is_some()
+        self.is_rated() && self.is_dated
     }
 
     /// Whether it may have a failure of its own, so that its verdict counts.

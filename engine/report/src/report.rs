@@ -5,6 +5,7 @@ use std::io;
 use std::sync::Arc;
 
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use sigsift_model::{About, FindingKind, Run, RunResult, Sighting, Timestamp};
 
 use crate::history::{History, Row};
@@ -54,7 +55,8 @@ impl Report {
         self.spool.get(row.detail.ok_or_else(missing)?)
     }
 
-    pub(crate) fn detail(&self, row: &Row) -> io::Result<RunResult> {
+    /// A run's result, or those of its fields that `T` has.
+    pub(crate) fn detail<T: DeserializeOwned>(&self, row: &Row) -> io::Result<T> {
         Ok(serde_json::from_slice(&self.detail_json(row)?)?)
     }
 }

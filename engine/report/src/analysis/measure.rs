@@ -47,7 +47,7 @@ impl<'a> Measure<'a> {
 
         // An aggregated run only quotes its children.
         let own = || runs.iter().filter(|&&at| history.row(at).standing != Standing::Aggregated);
-        let dated = own().find(|&&at| history.row(at).run.started.is_some());
+        let dated = own().find(|&&at| history.row(at).is_dated);
         it.first_seen = dated.or(own().next()).or(runs.first()).map(|&at| history.run(at));
         it.last_seen = own().next_back().or(runs.last()).map(|&at| history.run(at));
 

@@ -14,6 +14,7 @@ mod together;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
+use foldhash::fast::RandomState;
 use sigsift_model::{About, Role, Timestamp};
 
 use crate::digest::Seen;
@@ -23,7 +24,8 @@ use crate::lines::Lines;
 use crate::{Counts, FindingReport, Fix, Job, Slice};
 use adjust::Family;
 use measure::Measure;
-pub(crate) use sample::Sample;
+use sample::Sample;
+pub(crate) use sample::Samples;
 pub(crate) use together::find_companions;
 
 /// The chance of a false alarm that each kind of claim is allowed.
@@ -33,7 +35,7 @@ const MIN_RUNS: usize = 3;
 /// Past this many, a group is listed only if it has an onset or outlived a fix.
 const LISTED_GROUPS: usize = 100;
 
-pub(crate) struct Findings(HashMap<String, (Sample, Gathered)>);
+pub(crate) struct Findings(HashMap<String, (Sample, Gathered), RandomState>);
 
 #[derive(Default)]
 struct Gathered {
@@ -47,7 +49,7 @@ struct Gathered {
 }
 
 impl Findings {
-    pub fn new(samples: HashMap<String, Sample>) -> Findings {
+    pub fn new(Samples(samples): Samples) -> Findings {
         Findings(samples.into_iter().map(|(id, it)| (id, (it, Gathered::default()))).collect())
     }
 
@@ -63,7 +65,10 @@ impl Findings {
         all.explained_runs += u64::from(seen.explains && row.needs_triage());
         seen.owners.iter().for_each(|owner| all.owners.add(owner, 1));
         for (name, counted) in &seen.captures {
-            let table = all.captures.entry(name.to_string()).or_default();
+            let table = match all.captures.get_mut(*name) {
+                Some(table) => table,
+                None => all.captures.entry(name.to_string()).or_default(),
+            };
             counted.values.iter().for_each(|&(value, times)| table.add(value, times));
             table.add_nameless(counted.left_out);
         }

@@ -6,6 +6,7 @@ mod merge;
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
+use foldhash::fast::RandomState;
 use sigsift_model::Clue;
 
 use crate::Cluster;
@@ -16,8 +17,11 @@ use crate::lines::{self, Lines};
 
 const LISTED: usize = 200;
 
+/// The fingerprints of the lines that passing runs print.
+pub(crate) type Harmless = HashSet<u64, RandomState>;
+
 pub(crate) struct Clusters {
-    harmless: HashSet<u64>,
+    harmless: Harmless,
     templates: Frequent<Members, 50_000>,
     pub without_clue: u64,
 }
@@ -32,7 +36,7 @@ struct Members {
 }
 
 impl Clusters {
-    pub fn new(harmless: HashSet<u64>) -> Clusters {
+    pub fn new(harmless: Harmless) -> Clusters {
         Clusters { harmless, templates: Frequent::default(), without_clue: 0 }
     }
 

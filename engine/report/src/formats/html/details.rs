@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use serde::Serialize;
-use sigsift_model::{About, Failure, RunResult, Sighting};
+use serde::{Deserialize, Serialize};
+use sigsift_model::{About, Failure, Finding, RunResult, Sighting};
 
 use crate::history::Standing;
 use crate::{Report, words};
@@ -19,6 +19,15 @@ pub(super) struct Detail {
     entries: Vec<Entry>,
     failures_left_out: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
+    children: Option<Vec<String>>,
+}
+
+/// The fields of a result that every run shows. Its findings take far longer to read.
+#[derive(Deserialize)]
+struct Failures {
+    failures: Vec<Failure>,
+    #[serde(default)]
+    failures_left_out: u64,
     children: Option<Vec<String>>,
 }
 
@@ -59,7 +68,10 @@ pub(super) fn of_latest_runs(report: &Report) -> io::Result<BTreeMap<usize, Deta
             break;
         }
         if age < IN_FULL || row.standing != Standing::Passed {
-            let detail = Detail::new(report.detail(row)?, age < IN_FULL && size < BUDGET / 4);
+            let in_full = age < IN_FULL && size < BUDGET / 4;
+            let findings =
+                if in_full { report.detail::<RunResult>(row)?.findings } else { Vec::new() };
+            let detail = Detail::new(report.detail(row)?, &findings);
             size += serde_json::to_vec(&detail)?.len();
             details.insert(at, detail);
         }
@@ -68,11 +80,11 @@ pub(super) fn of_latest_runs(report: &Report) -> io::Result<BTreeMap<usize, Deta
 }
 
 impl Detail {
-    fn new(result: RunResult, in_full: bool) -> Detail {
+    fn new(result: Failures, findings: &[Finding]) -> Detail {
         let mut entries: Vec<_> =
             result.failures.iter().take(FAILURES).map(Entry::of_failure).collect();
         let left_out = (result.failures.len() - entries.len()) as u64;
-        entries.extend(result.findings.iter().filter(|_| in_full).map(|finding| Entry {
+        entries.extend(findings.iter().map(|finding| Entry {
             title: format!("{} ({})", finding.about.id, words::plural(finding.hits, "hit")),
             fields: Vec::new(),
             evidence: finding.evidence.iter().filter_map(Evidence::of).collect(),
