@@ -294,6 +294,6 @@ fn filters_choose_runs() {
         assert_eq!(runs, expected, "{filter}");
     }
     prow.both("@ --job none").exits(0).tells("nothing was scanned: the filters leave nothing");
-    prow.both("@ --since 03/04/2026").exits(2).tells("ambiguous");
-    prow.both("@ --since 1d --until 2d").exits(2).tells("is not before --until");
+    prow.scan("ci --since 03/04/2026").exits(2).tells("ambiguous");
+    prow.scan("ci --since 1d --until 2d").exits(2).tells("is not before --until");
 }
