@@ -79,17 +79,19 @@ fn count<Hit>(
 
 /// Checks a rule with `sequence`, `within` or `same` in each group of hits with the same values.
 fn compare(ledger: &Ledger, rule: &Rule) -> Outcome {
-    let mut groups: BTreeMap<Vec<String>, HashMap<SignatureId, Vec<&Mark>>> = BTreeMap::new();
+    let mut groups: BTreeMap<Vec<String>, Vec<&Mark>> = BTreeMap::new();
     for mark in ledger.marks.iter() {
         if rule.terms().any(|term| term == Term::Signature(mark.signature))
             && ledger.counts(mark.text_of)
             && let Some(key) = same_values(ledger, rule, mark)?
         {
-            groups.entry(key).or_default().entry(mark.signature).or_default().push(mark);
+            groups.entry(key).or_default().push(mark);
         }
     }
     let mut miss = Miss::Near(format!("its hits do not have the same {}", rule.same.join(" and ")));
-    for group in groups.values() {
+    for members in groups.into_values() {
+        let mut group: HashMap<SignatureId, Vec<&Mark>> = HashMap::new();
+        members.into_iter().for_each(|mark| group.entry(mark.signature).or_default().push(mark));
         let marks = |term: Term| {
             term.signature().and_then(|id| group.get(&id)).map_or(&[][..], Vec::as_slice)
         };

@@ -32,7 +32,8 @@ fn peak_memory_does_not_follow_the_hits_that_plugins_and_rules_see() {
     drop(pipe);
     let output = Output::from(scan.wait_with_output().unwrap());
     output.exits(0).tells("plugin owners: 80000 calls");
-    assert!(late < early + 12, "{early} MiB, then {late} MiB");
+    // The marks of rules grow by about 12 MiB up to their limit. With their text it would be 50.
+    assert!(late < early + 25, "{early} MiB, then {late} MiB");
 }
 
 #[test]
