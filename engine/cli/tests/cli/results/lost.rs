@@ -60,6 +60,7 @@ fn earlier_result_does_not_pass_for_a_deleted_later_one() {
 
     fs::rename(team.folder.path("aside"), &parts[0]).unwrap();
     fs::remove_file(&parts[1]).unwrap();
+    team.run("explain 1 --results results").exits(0).tells("this part is missing");
     team.run("report results").exits(3).tells("this part is missing");
 }
 
