@@ -48,7 +48,7 @@ impl Builder {
     pub fn new(options: Options) -> Builder {
         Builder {
             options,
-            spool: Spool::new(),
+            spool: Spool::default(),
             json: Vec::new(),
             rows: Vec::new(),
             ids: HashSet::new(),

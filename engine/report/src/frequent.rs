@@ -1,24 +1,33 @@
 //! A table of bounded size that keeps the values that occur most.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::hash::BuildHasher;
+use std::ops::Range;
 
 use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 
 use crate::{Count, Values};
 
 /// Holds up to twice `KEEP` values. When full, it forgets all but the `KEEP` heaviest.
+///
+/// Most values never repeat, such as the names of pods, and hundreds of tables take turns. So
+/// values lie in one string, where adding and forgetting them touches little memory.
 #[derive(Default)]
 pub(crate) struct Frequent<T, const KEEP: usize> {
-    entries: HashMap<String, Entry<T>, RandomState>,
-    /// The memory of forgotten values. Those that never repeat, such as names of pods, are many.
-    spare: Vec<String>,
+    text: String,
+    entries: Vec<Entry<T>>,
+    /// Positions in `entries`.
+    index: HashTable<u32>,
+    hasher: RandomState,
     total: u64,
     /// How many values were forgotten. One that came back counts each time.
     pub forgotten: usize,
 }
 
 struct Entry<T> {
+    value: Range<usize>,
+    hash: u64,
     weight: u64,
     /// The table's total when this last grew, which makes ties fall the same way every time.
     touched: u64,
@@ -31,30 +40,43 @@ impl<T: Default, const KEEP: usize> Frequent<T, KEEP> {
             return;
         }
         self.total += weight;
-        if let Some(entry) = self.entries.get_mut(value) {
-            entry.weight += weight;
-            entry.touched = self.total;
-            return update(&mut entry.data);
-        }
-        if self.entries.len() == 2 * KEEP {
-            let mut ranks: Vec<_> =
-                self.entries.values().map(|it| (it.weight, it.touched)).collect();
-            let lightest = *ranks.select_nth_unstable(KEEP).1;
-            let rare = self.entries.extract_if(|_, it| (it.weight, it.touched) < lightest);
-            self.spare.extend(rare.map(|(value, _)| value));
-            self.forgotten += KEEP;
-        }
-        let mut data = T::default();
-        update(&mut data);
-        let mut key = self.spare.pop().unwrap_or_default();
-        value.clone_into(&mut key);
-        self.entries.insert(key, Entry { weight, touched: self.total, data });
+        let hash = self.hasher.hash_one(value);
+        let is_it = |it: &Entry<T>| it.hash == hash && self.text[it.value.clone()] == *value;
+        let known = self.index.find(hash, |&at| is_it(&self.entries[at as usize]));
+        let at = known.map(|&at| at as usize).unwrap_or_else(|| {
+            if self.entries.len() == 2 * KEEP {
+                self.forget();
+            }
+            self.push(value, Entry { value: 0..0, hash, weight: 0, touched: 0, data: T::default() })
+        });
+        let entry = &mut self.entries[at];
+        entry.weight += weight;
+        entry.touched = self.total;
+        update(&mut entry.data);
+    }
+
+    fn push(&mut self, value: &str, entry: Entry<T>) -> usize {
+        let (at, start) = (self.entries.len(), self.text.len());
+        self.text.push_str(value);
+        self.index.insert_unique(entry.hash, at as u32, |&at| self.entries[at as usize].hash);
+        self.entries.push(Entry { value: start..self.text.len(), ..entry });
+        at
+    }
+
+    fn forget(&mut self) {
+        self.entries.select_nth_unstable_by_key(KEEP, |it| Reverse((it.weight, it.touched)));
+        self.entries.truncate(KEEP);
+        let (kept, text) = (Vec::from_iter(self.entries.drain(..)), self.text.split_off(0));
+        self.index.clear();
+        kept.into_iter().for_each(|it| _ = self.push(&text[it.value.clone()], it));
+        self.forgotten += KEEP;
     }
 
     /// The values with their weights and data, heaviest first.
     pub fn into_ranked(self) -> Vec<(String, u64, T)> {
         let entries = self.entries.into_iter();
-        let mut ranked: Vec<_> = entries.map(|(value, it)| (value, it.weight, it.data)).collect();
+        let mut ranked: Vec<(String, _, _)> =
+            entries.map(|it| (self.text[it.value].into(), it.weight, it.data)).collect();
         ranked.sort_unstable_by(|a, b| (Reverse(a.1), &a.0).cmp(&(Reverse(b.1), &b.0)));
         ranked
     }

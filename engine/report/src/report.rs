@@ -1,5 +1,6 @@
 //! What a report holds. The names of these fields are those of the JSON format.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
@@ -50,7 +51,7 @@ impl Report {
     }
 
     /// A run's whole result, as JSON.
-    pub(crate) fn detail_json(&self, row: &Row) -> io::Result<Vec<u8>> {
+    pub(crate) fn detail_json(&self, row: &Row) -> io::Result<Cow<'_, [u8]>> {
         let missing = || io::Error::other("this format needs a report made with `Options::detail`");
         self.spool.get(row.detail.ok_or_else(missing)?)
     }
