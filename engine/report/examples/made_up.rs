@@ -16,6 +16,10 @@ use sigsift_model::{Outcome, Run, RunResult, Timestamp};
 use sigsift_report::{Builder, Options, Report, formats};
 use support::*;
 
+/// As in the command, whose times these stand for.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> io::Result<()> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     match &arguments[..] {
