@@ -3,7 +3,7 @@ use std::fs;
 use serde_json::{Value, json};
 use sigsift_model::Clue;
 
-use super::Team;
+use super::{Team, files};
 use crate::formats::pack::gzip;
 
 /// Never write these files again: every release must open them as they are.
@@ -35,6 +35,17 @@ fn results_of_format_version_1_open() {
     let runs = team.folder.run(&["report", VERSION_1, "--format", "jsonl"]).records("run");
     let passed = runs.iter().find(|run| run["result"] == "passed").unwrap();
     assert_eq!(passed["harmless"], json!([Clue::fingerprint("error: retrying the upload")]));
+}
+
+#[test]
+fn results_of_format_version_1_tell_of_a_deleted_part() {
+    let team = Team::new(0);
+    for file in files(VERSION_1.as_ref()) {
+        let name = file.strip_prefix(VERSION_1).unwrap().display();
+        team.folder.write(&format!("copy/{name}"), fs::read(&file).unwrap());
+    }
+    fs::remove_file(&team.parts("copy")[0]).unwrap();
+    team.run("report copy").exits(3).tells("run shard 0 of 2 in the scan of gs://ci/logs again");
 }
 
 #[test]
