@@ -9,7 +9,7 @@ use crate::confirm::{self, Caches, Confirmer};
 use crate::costs::Costs;
 use crate::extract::{self, Clause};
 use crate::guard::Guard;
-use crate::kernel::Kernel;
+use crate::kernel::{Kernel, Survey};
 use crate::model::Model;
 use crate::numbering::Numbering;
 use crate::pattern::Pattern;
@@ -19,7 +19,7 @@ use crate::tuner::{Tuner, cost};
 use crate::{clean, line, spanning};
 
 /// About how many bytes go through all stages together, so that they stay in the first cache.
-const STRIP: usize = 16 * 1024;
+const STRIP: usize = 32 * 1024;
 
 /// A compiled set of patterns, which threads share. Each thread needs a [`Scratch`].
 #[derive(Debug)]
@@ -115,7 +115,7 @@ impl Matcher {
 
         let clauses = || entries.iter().map(|entry| &entry.clauses[..]);
         let needles = || clauses().flatten().flat_map(|clause| &clause.needles).map(Vec::as_slice);
-        let model = Model::of(needles());
+        let model = Model::of(needles(), kernel);
         let plan = Plan::new(clauses(), &model, kernel);
         let tuner = Tuner::new(plan, model, needles().map(<[_]>::len).sum());
         Matcher { kernel, entries, unfiltered, tuner, strip: STRIP }
@@ -179,13 +179,13 @@ impl Matcher {
         while start < text.len() {
             let least = text.len().min(start + self.strip);
             let end = memchr(b'\n', &text[least..]).map_or(text.len(), |more| least + more + 1);
-            let survey = self.kernel.survey(&text[start..end]);
-            if !survey.is_plain && !accept(&text[start..end]) {
-                break;
-            }
-            search.numbering.push(end, survey.newlines);
             let first = search.matches.len();
-            self.search_filtered(search, costs, text, start..end);
+            let Some(newlines) = self.search_filtered(search, costs, text, start..end, &accept)
+            else {
+                search.matches.truncate(first);
+                break;
+            };
+            search.numbering.push(end, newlines);
             self.search_unfiltered(search, costs, &text[..end], start);
             search.matches[first..].sort_unstable_by_key(|found| (found.line.start, found.pattern));
             start = end;
@@ -193,21 +193,28 @@ impl Matcher {
         start
     }
 
+    /// Counts the LFs of the strip too, or gives up if `accept` refuses it.
     fn search_filtered(
         &self,
         search: &mut Search,
         costs: &mut Costs,
         text: &[u8],
         strip: Range<usize>,
-    ) {
+        accept: impl Fn(&[u8]) -> bool,
+    ) -> Option<usize> {
         let Search { tuner, candidates, caches, serial, tried, matches, .. } = search;
         let mut line = 0..0;
-        let mut waste = 0;
+        let (mut waste, mut survey) = (0, Survey::default());
         // A strip with a long line is cut, to bound the candidates that are held at once.
         let longest = 2 * self.strip;
         for start in strip.clone().step_by(longest) {
             let chunk = start..strip.end.min(start + longest);
-            waste += tuner.plan().search(text, chunk, candidates);
+            let (wasted, seen) = tuner.plan().search(text, chunk, candidates);
+            if seen.is_suspect && !survey.is_suspect && !accept(&text[strip.clone()]) {
+                return None;
+            }
+            waste += wasted;
+            survey += seen;
             for candidate in candidates.iter() {
                 if candidate.at >= line.end {
                     line = line::around(text, candidate.at);
@@ -229,6 +236,7 @@ impl Matcher {
         // Only between lines: `confirm` relies on seeing the first needle of one clause.
         let clauses = self.entries.iter().map(|entry| &entry.clauses[..]);
         tuner.observe(&text[strip], waste, |model| Plan::new(clauses, model, self.kernel));
+        Some(survey.newlines)
     }
 
     fn search_unfiltered(&self, search: &mut Search, costs: &mut Costs, text: &[u8], start: usize) {

@@ -1,10 +1,12 @@
 //! Estimates how often a string occurs in the log.
 
-use crate::kernel::{PROBES, SLOTS, WINDOW};
+use crate::kernel::{Kernel, PROBES, Probe, SLOTS, WINDOW};
 use crate::needle::{CASE, Unit};
 
-/// Sets the case bit of eight bytes.
-pub(crate) const FOLD: u64 = u64::from_le_bytes([CASE; 8]);
+/// The lengths of the strings that are counted.
+const LENGTHS: [usize; 3] = [16, 8, 4];
+/// The bytes of a needle that every kernel's filter sees.
+const SEEN: usize = 5;
 
 /// A needle whose rarest few bytes pass more positions than this is no better than a DFA.
 const SELECTIVE: f32 = 0.012;
@@ -40,13 +42,13 @@ pub(crate) fn guess(units: &[Unit]) -> f32 {
 
 /// Whether a sieve can rule out most positions by a few bytes of `needle`.
 pub(crate) fn is_selective(needle: &[Unit]) -> bool {
-    needle.windows(needle.len().min(WINDOW)).any(|window| guess(window) < SELECTIVE)
+    needle.windows(needle.len().min(SEEN)).any(|window| guess(window) < SELECTIVE)
 }
 
 /// The folded bytes of the `len` units at each offset of `needle`, where all of those are plain.
-pub(crate) fn grams(needle: &[Unit], len: usize) -> impl Iterator<Item = Option<u64>> {
+pub(crate) fn grams(needle: &[Unit], len: usize) -> impl Iterator<Item = Option<u128>> {
     let rolling = needle.iter().scan((0, 0), move |(gram, plain), unit| {
-        *gram = *gram >> 8 | u64::from(unit.value | CASE) << (8 * (len - 1));
+        *gram = *gram >> 8 | u128::from(unit.value | CASE) << (8 * (len - 1));
         *plain = if unit.is_plain() { *plain + 1 } else { 0 };
         Some((*plain >= len).then_some(*gram))
     });
@@ -55,44 +57,47 @@ pub(crate) fn grams(needle: &[Unit], len: usize) -> impl Iterator<Item = Option<
 
 /// Mixes a gram so that the top bits depend on all of it.
 #[inline(always)]
-const fn hash(gram: u64) -> u64 {
-    gram.wrapping_mul(0x9e37_79b9_7f4a_7c15)
+const fn hash(gram: u128) -> u64 {
+    let high = ((gram >> 64) as u64).wrapping_mul(0xc2b2_ae3d_27d4_eb4f);
+    (gram as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(high)
 }
 
-/// Counts of the 4- and 8-byte strings in a sample, ignoring case.
+/// Counts of the short strings in a sample, ignoring case.
 #[derive(Clone, Debug)]
 pub(crate) struct Model {
     grams: Vec<u16>,
     shift: u32,
-    slots: [[u32; SLOTS]; PROBES.len()],
+    probes: &'static [Probe],
+    slots: [[u32; SLOTS]; PROBES],
     total: u32,
 }
 
 impl Model {
     /// A model of the needles' own text: what many signatures say, logs say often.
-    pub fn of<'a>(needles: impl Iterator<Item = &'a [Unit]>) -> Model {
+    pub fn of<'a>(needles: impl Iterator<Item = &'a [Unit]>, kernel: Kernel) -> Model {
         let text: Vec<u8> = needles.flatten().map(|unit| unit.value).collect();
         let size = (text.len() * 4).next_power_of_two().clamp(1 << 16, 1 << 21);
         let shift = u64::BITS - size.ilog2();
+        let probes = kernel.vector.map_or(&[][..], |vector| vector.probes);
         let mut model =
-            Model { grams: vec![0; size], shift, slots: [[8; SLOTS]; _], total: 1 << 12 };
+            Model { grams: vec![0; size], shift, probes, slots: [[1; SLOTS]; _], total: 1 << 12 };
         model.learn(&text);
         model
     }
 
     pub fn learn(&mut self, sample: &[u8]) {
-        for &bytes in sample.array_windows::<8>() {
-            let gram = u64::from_le_bytes(bytes) | FOLD;
-            for gram in [gram, gram & u64::from(u32::MAX)] {
+        for &bytes in sample.array_windows() {
+            let gram = u128::from_le_bytes(bytes) | u128::from_le_bytes([CASE; _]);
+            for gram in LENGTHS.map(|len| gram & u128::MAX >> (128 - 8 * len)) {
                 let count = &mut self.grams[(hash(gram) >> self.shift) as usize];
                 *count = count.saturating_add(1);
             }
         }
         // Slots are so few that a part of the sample tells their rates.
-        for window in sample.as_chunks::<WINDOW>().0 {
-            for (probe, counts) in PROBES.iter().zip(&mut self.slots) {
-                let slot = probe.slots(|at| Unit::byte(window[at]), SLOTS).value;
-                counts[slot as usize] += WINDOW as u32;
+        for (probe, counts) in self.probes.iter().zip(&mut self.slots) {
+            let [a, b] = probe.offsets();
+            for window in sample.as_chunks::<WINDOW>().0 {
+                counts[usize::from(probe.hash(window[a], window[b])) % SLOTS] += 1;
             }
         }
         self.total += sample.len() as u32;
@@ -105,22 +110,25 @@ impl Model {
         self.total /= 2;
     }
 
-    /// The share of positions at which a gram of 4 or 8 units occurs.
+    /// The share of positions at which a gram of one of the [`LENGTHS`] occurs.
     #[inline]
-    pub fn gram_rate(&self, gram: u64) -> f32 {
+    pub fn gram_rate(&self, gram: u128) -> f32 {
         f32::from(self.grams[(hash(gram) >> self.shift) as usize]) / self.total as f32
     }
 
-    /// The share of positions at which one of the vector filter's probes gives `slot`.
-    pub fn slot_rate(&self, probe: usize, slot: usize) -> f32 {
-        self.slots[probe][slot] as f32 / self.total as f32
+    /// The share of positions at which one of the vector filter's probes gives each of `slots`.
+    pub fn slot_rates(&self, probe: usize, slots: usize) -> [f32; SLOTS] {
+        let (counts, mut rates) = (&self.slots[probe], [0.0; SLOTS]);
+        let total = counts.iter().sum::<u32>() as f32;
+        counts.iter().enumerate().for_each(|(slot, &n)| rates[slot % slots] += n as f32 / total);
+        rates
     }
 
     /// The share of positions at which `units` occur.
     pub fn rate(&self, units: &[Unit]) -> f32 {
-        let rate = |gram: Option<u64>| Some(self.gram_rate(gram?));
-        let rarest = (grams(units, 8).filter_map(rate).reduce(f32::min))
-            .or_else(|| grams(units, 4).filter_map(rate).reduce(f32::min));
+        let rate = |gram: Option<_>| Some(self.gram_rate(gram?));
+        let rarest = |len| grams(units, len).filter_map(rate).reduce(f32::min);
+        let rarest = LENGTHS.into_iter().filter(|&len| len <= units.len()).find_map(rarest);
         // Of two strings that the sample lacks, the longer is the safer choice.
         rarest
             .map_or_else(|| guess(units), |rarest| rarest * (1.0 + 8.0 / units.len() as f32) / 2.0)

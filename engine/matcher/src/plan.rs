@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::extract::Clause;
-use crate::kernel::Kernel;
+use crate::kernel::{Kernel, Survey};
 use crate::model::Model;
 use crate::needle::{Needle, Packed};
 use crate::sieve::Sieve;
@@ -29,6 +29,7 @@ struct Target {
 /// One clause for each pattern that has any, and the sieves that find their needles.
 #[derive(Debug)]
 pub(crate) struct Plan {
+    kernel: Kernel,
     targets: Vec<Target>,
     sieves: Vec<Sieve>,
 }
@@ -52,20 +53,21 @@ impl Plan {
                 });
             }
         }
-        Plan { targets, sieves: Sieve::deal(needles, model, kernel) }
+        Plan { kernel, targets, sieves: Sieve::deal(needles, model, kernel) }
     }
 
-    /// Collects in order the needles whose windows start in `range`. Returns the wasted work.
+    /// Collects in order the needles whose windows start in `range`. Returns the wasted work,
+    /// and the survey of that range.
     pub fn search(
         &self,
         text: &[u8],
         range: Range<usize>,
         candidates: &mut Vec<Candidate>,
-    ) -> usize {
+    ) -> (usize, Survey) {
         candidates.clear();
-        let (mut passed, mut compared) = (0, 0);
+        let (mut passed, mut compared, mut survey) = (0, 0, None);
         for sieve in &self.sieves {
-            passed += sieve.search(text, range.clone(), |at, window| {
+            let (more, seen) = sieve.search(text, range.clone(), |at, window| {
                 let &Target { ref needle, pattern, clause } = &self.targets[window.needle as usize];
                 let start = at.checked_sub(window.offset as usize);
                 compared += 1;
@@ -73,10 +75,12 @@ impl Plan {
                     candidates.push(Candidate { at, pattern, clause });
                 }
             });
+            (passed, survey) = (passed + more, seen.or(survey));
         }
         candidates.sort_unstable_by_key(|candidate| candidate.at);
-        passed.saturating_sub(candidates.len()) * cost::POSITION
-            + (compared - candidates.len()) * cost::COMPARISON
+        let waste = passed.saturating_sub(candidates.len()) * cost::POSITION
+            + (compared - candidates.len()) * cost::COMPARISON;
+        (waste, survey.unwrap_or_else(|| self.kernel.survey(&text[range])))
     }
 }
 

@@ -3,20 +3,24 @@
 use std::arch::x86_64::*;
 
 use super::bloom::Words;
-use super::{Lanes, SLOTS};
+use super::probe::{self, Probe, SLOTS};
+use super::sweep::Lanes;
 
 super::detect!(
     __m512i,
     __m512i,
     slots = 128,
+    capacity = 256,
     is_x86_feature_detected,
     "avx512bw",
     "avx512vbmi",
+    "gfni",
     "popcnt"
 );
 
 impl Lanes for __m512i {
     const WIDTH: usize = 64;
+    const PROBES: &[Probe] = probe::FEW;
     type Table = [Self; 2];
 
     super::lanes! {
@@ -29,10 +33,12 @@ impl Lanes for __m512i {
             _mm512_permutex2var_epi8(table[0], self, table[1])
         }
         fn and(self, other: Self) -> Self { _mm512_and_si512(self, other) }
+        fn or(self, other: Self) -> Self { _mm512_or_si512(self, other) }
         fn xor(self, other: Self) -> Self { _mm512_xor_si512(self, other) }
         fn add(self, other: Self) -> Self { _mm512_add_epi8(self, other) }
+        fn mean(self, other: Self) -> Self { _mm512_avg_epu8(self, other) }
         fn min_signed(self, other: Self) -> Self { _mm512_min_epi8(self, other) }
-        fn nonzero(self) -> u64 { _mm512_test_epi8_mask(self, self) }
+        fn same(self, other: Self) -> u64 { _mm512_cmpeq_epi8_mask(self, other) }
         fn prefetch(address: *const u8) { _mm_prefetch(address.cast(), _MM_HINT_T1) }
     }
 }
@@ -43,7 +49,11 @@ impl Words for __m512i {
     super::lanes! {
         fn read(bytes: &[u8]) -> Self { Self::load(bytes) }
         fn fill(word: u32) -> Self { _mm512_set1_epi32(word as i32) }
-        fn or(self, other: Self) -> Self { _mm512_or_si512(self, other) }
+        fn either(self, other: Self) -> Self { self.or(other) }
+        fn evens(self, next: Self) -> Self {
+            let evens = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+            _mm512_permutex2var_epi32(self, evens, next)
+        }
         fn plus(self, other: Self) -> Self { _mm512_add_epi32(self, other) }
         fn times(self, other: Self) -> Self { _mm512_mullo_epi32(self, other) }
         fn shift_left(self, by: Self) -> Self { _mm512_sllv_epi32(self, by) }

@@ -1,9 +1,7 @@
 //! A Bloom filter that is asked about a vector of keys at once.
 
-use crate::model::FOLD;
+use crate::needle::CASE;
 
-/// The distance between the keys that one probe asks about.
-pub(crate) const SPACING: usize = 4;
 const WORD_BITS: u32 = 22;
 
 /// A vector of 32-bit words.
@@ -17,7 +15,9 @@ pub(super) trait Words: Copy {
     /// Reads the first [`Words::COUNT`] words, and panics if there are fewer.
     unsafe fn read(bytes: &[u8]) -> Self;
     unsafe fn fill(word: u32) -> Self;
-    unsafe fn or(self, other: Self) -> Self;
+    unsafe fn either(self, other: Self) -> Self;
+    /// Every other word of two vectors, from the first on.
+    unsafe fn evens(self, next: Self) -> Self;
     unsafe fn plus(self, other: Self) -> Self;
     unsafe fn times(self, other: Self) -> Self;
     unsafe fn shift_left(self, by: Self) -> Self;
@@ -28,36 +28,63 @@ pub(super) trait Words: Copy {
     unsafe fn equal(self, other: Self) -> u64;
 }
 
-/// Each key, of four or eight bytes, sets three bits of one word.
+/// Which strings of a text one probe asks about.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Keys {
+    /// Sixteen bytes at every eighth position.
+    Long,
+    /// Eight bytes at every fourth.
+    Medium,
+    /// Four bytes at every fourth.
+    Short,
+}
+
+impl Keys {
+    pub const fn len(self) -> usize {
+        [16, 8, 4][self as usize]
+    }
+
+    pub const fn spacing(self) -> usize {
+        [8, 4, 4][self as usize]
+    }
+
+    /// The hash of the key that `text` starts with, if it is long enough.
+    #[inline]
+    pub fn digest(self, text: &[u8]) -> Option<u32> {
+        // SAFETY: plain words need no special instructions.
+        (text.len() >= self.len()).then(|| unsafe { digest(self, text) })
+    }
+}
+
+/// Each key sets three bits of one word. Case is ignored.
 #[derive(Debug)]
 pub(crate) struct Bloom {
     /// Their number is a power of two.
     words: Box<[u32]>,
-    /// The factor of a key's second four bytes, which is zero for keys that have none.
-    high: u32,
+    keys: Keys,
 }
 
 impl Bloom {
-    /// An empty filter with room for `keys` keys of `len` bytes.
-    pub fn new(keys: usize, len: usize) -> Bloom {
-        let words = (keys * 2 / 3).next_power_of_two().clamp(1 << 10, 1 << WORD_BITS);
-        Bloom { words: vec![0; words].into(), high: if len > 4 { 0x85eb_ca6b } else { 0 } }
+    /// An empty filter with room for `count` keys.
+    pub fn new(count: usize, keys: Keys) -> Bloom {
+        let words = (count * 2 / 3).next_power_of_two().clamp(1 << 10, 1 << WORD_BITS);
+        Bloom { words: vec![0; words].into(), keys }
     }
 
     pub fn words(&self) -> usize {
         self.words.len()
     }
 
-    /// The word in which `key` belongs, and its bits there.
+    /// The word in which a key belongs, and its bits there.
     #[inline]
-    pub fn place(&self, key: u64) -> (usize, u32) {
+    pub fn place(&self, digest: u32) -> (usize, u32) {
         // SAFETY: plain words need no special instructions.
-        let (word, bits) = unsafe { self.hash(key as u32, (key >> 32) as u32) };
+        let (word, bits) = unsafe { place(digest) };
         (word as usize & (self.words.len() - 1), bits)
     }
 
-    pub fn insert(&mut self, key: u64) {
-        let (word, bits) = self.place(key);
+    pub fn insert(&mut self, digest: u32) {
+        let (word, bits) = self.place(digest);
         self.words[word] |= bits;
     }
 
@@ -68,35 +95,71 @@ impl Bloom {
     /// The CPU must have the instructions of `W`.
     #[inline(always)]
     pub(super) unsafe fn probe<W: Words>(&self, text: &[u8]) -> u64 {
-        let Some(text) = text.first_chunk::<{ 64 * SPACING + 4 }>() else { return u64::MAX };
-        let mut marks = 0;
-        for first in (0..64 / W::COUNT).map(|vector| vector * W::COUNT) {
-            // SAFETY: the caller vouches for the instructions, and `new` for the table's length.
-            unsafe {
-                let (keys, fold) = (&text[first * SPACING..], W::fill(FOLD as u32));
-                let (word, bits) = self.hash(W::read(keys).or(fold), W::read(&keys[4..]).or(fold));
-                let word = word.gather(&self.words);
-                marks |= word.or(bits).equal(word) << first;
+        // SAFETY: the caller vouches for the instructions.
+        unsafe {
+            // Each gets a loop of its own, with constant offsets.
+            match self.keys {
+                Keys::Long => self.probe_for::<W>(Keys::Long, text),
+                Keys::Medium => self.probe_for::<W>(Keys::Medium, text),
+                Keys::Short => self.probe_for::<W>(Keys::Short, text),
             }
         }
-        marks
     }
 
     /// # Safety
     ///
     /// The CPU must have the instructions of `W`.
     #[inline(always)]
-    unsafe fn hash<W: Words>(&self, low: W, high: W) -> (W, W) {
-        // SAFETY: the caller vouches for the instructions.
-        unsafe {
-            let first = low.times(W::fill(0x9e37_79b1)).plus(high.times(W::fill(self.high)));
-            let second = first.plus(first.shift_right(W::fill(15))).times(W::fill(0xc2b2_ae35));
-            let mut bits = W::fill(0);
-            for top in [first, first.shift_left(W::fill(5)), second] {
-                bits = bits.or(W::fill(1).shift_left(top.shift_right(W::fill(27))));
+    unsafe fn probe_for<W: Words>(&self, keys: Keys, text: &[u8]) -> u64 {
+        let Some(text) = text.get(..64 * keys.spacing() + keys.len()) else { return u64::MAX };
+        let mut marks = 0;
+        for first in (0..64 / W::COUNT).map(|vector| vector * W::COUNT) {
+            // SAFETY: the caller vouches for the instructions, and `new` for the table's length.
+            unsafe {
+                let (word, bits) = place(digest::<W>(keys, &text[first * keys.spacing()..]));
+                let word = word.gather(&self.words);
+                marks |= word.either(bits).equal(word) << first;
             }
-            (second.shift_right(W::fill(32 - WORD_BITS)), bits)
         }
+        marks
+    }
+}
+
+/// The hashes of the first [`Words::COUNT`] keys of `text`.
+///
+/// # Safety
+///
+/// The CPU must have the instructions of `W`.
+#[inline(always)]
+unsafe fn digest<W: Words>(keys: Keys, text: &[u8]) -> W {
+    const FACTORS: [u32; 4] = [0x9e37_79b1, 0x85eb_ca6b, 0x27d4_eb2f, 0x1656_67b1];
+    // SAFETY: the caller vouches for the instructions.
+    unsafe {
+        let (mut sum, fold) = (W::fill(0), W::fill(u32::from_le_bytes([CASE; 4])));
+        for (part, &factor) in FACTORS[..keys.len() / 4].iter().enumerate() {
+            let mut words = W::read(&text[4 * part..]);
+            if keys.spacing() == 8 && W::COUNT > 1 {
+                words = words.evens(W::read(&text[4 * (part + W::COUNT)..]));
+            }
+            sum = sum.plus(words.either(fold).times(W::fill(factor)));
+        }
+        sum
+    }
+}
+
+/// # Safety
+///
+/// The CPU must have the instructions of `W`.
+#[inline(always)]
+unsafe fn place<W: Words>(digest: W) -> (W, W) {
+    // SAFETY: the caller vouches for the instructions.
+    unsafe {
+        let mixed = digest.plus(digest.shift_right(W::fill(15))).times(W::fill(0xc2b2_ae35));
+        let mut bits = W::fill(0);
+        for top in [digest, digest.shift_left(W::fill(5)), mixed] {
+            bits = bits.either(W::fill(1).shift_left(top.shift_right(W::fill(27))));
+        }
+        (mixed.shift_right(W::fill(32 - WORD_BITS)), bits)
     }
 }
 
@@ -107,7 +170,8 @@ impl Words for u32 {
     super::lanes! {
         fn read(bytes: &[u8]) -> u32 { u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]) }
         fn fill(word: u32) -> u32 { word }
-        fn or(self, other: u32) -> u32 { self | other }
+        fn either(self, other: u32) -> u32 { self | other }
+        fn evens(self, _next: u32) -> u32 { self }
         fn plus(self, other: u32) -> u32 { self.wrapping_add(other) }
         fn times(self, other: u32) -> u32 { self.wrapping_mul(other) }
         fn shift_left(self, by: u32) -> u32 { self << by }

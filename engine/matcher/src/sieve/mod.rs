@@ -9,7 +9,7 @@ mod strided;
 
 use std::ops::Range;
 
-use crate::kernel::Kernel;
+use crate::kernel::{Kernel, Keys, Survey};
 use crate::model::Model;
 use crate::needle::Unit;
 use automaton::Automaton;
@@ -39,9 +39,13 @@ impl Sieve {
     /// The vector filter is the fastest, but passes more the fuller it is. A hashed sieve costs
     /// the same for any number of needles, so it relieves the filter of those that it can take.
     pub fn deal(mut needles: Vec<Numbered>, model: &Model, kernel: Kernel) -> Vec<Sieve> {
-        let roomy = if kernel.vector.is_some() { bank::CAPACITY } else { 0 };
+        let roomy = kernel.vector.map_or(0, |vector| vector.capacity);
         let mut sieves = Vec::new();
-        for (keys, crowded) in [(strided::LONG, roomy), (strided::SHORT, 2 * roomy)] {
+        // Long keys halve the work, unless they leave so many needles that others are asked too.
+        let left = || needles.iter().filter(|(_, units)| !strided::fits(units, Keys::Long)).count();
+        let keys =
+            if needles.len() > roomy && left() <= 2 * roomy { Keys::Long } else { Keys::Medium };
+        for (keys, crowded) in [(keys, roomy), (Keys::Short, 2 * roomy)] {
             if needles.len() > crowded {
                 sieves.extend(Strided::take(&mut needles, keys, model, kernel).map(Sieve::Strided));
             }
@@ -49,7 +53,7 @@ impl Sieve {
         match kernel.vector {
             _ if needles.is_empty() => {}
             Some(vector) => {
-                let each = needles.len().div_ceil(needles.len().div_ceil(bank::CAPACITY));
+                let each = needles.len().div_ceil(needles.len().div_ceil(vector.capacity));
                 let banks = needles.chunks(each).map(|part| Bank::new(part, model, vector));
                 sieves.extend(banks.map(|bank| Sieve::Bank(Box::new(bank))));
             }
@@ -59,18 +63,21 @@ impl Sieve {
     }
 
     /// Reports each window that may start in `range`, and returns how many positions passed the
-    /// first stage.
+    /// first stage. A sieve that reads every byte also surveys the range.
     #[inline]
     pub fn search(
         &self,
         text: &[u8],
         range: Range<usize>,
         report: impl FnMut(usize, Window),
-    ) -> usize {
+    ) -> (usize, Option<Survey>) {
         match self {
-            Sieve::Bank(sieve) => sieve.search(text, range, report),
-            Sieve::Strided(sieve) => sieve.search(text, range, report),
-            Sieve::Automaton(sieve) => sieve.search(text, range, report),
+            Sieve::Bank(sieve) => {
+                let (passed, survey) = sieve.search(text, range, report);
+                (passed, Some(survey))
+            }
+            Sieve::Strided(sieve) => (sieve.search(text, range, report), None),
+            Sieve::Automaton(sieve) => (sieve.search(text, range, report), None),
         }
     }
 }

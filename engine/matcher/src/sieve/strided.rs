@@ -6,20 +6,9 @@
 use std::ops::Range;
 
 use super::{Numbered, Window, ones};
-use crate::kernel::{Bloom, Kernel, SPACING};
-use crate::model::{FOLD, Model, grams};
-use crate::needle::word_at;
-
-/// Which strings of a text are asked for.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Keys {
-    len: usize,
-    stride: usize,
-}
-
-pub(super) const LONG: Keys = Keys { len: 8, stride: SPACING };
-/// Four times the work, for sets with very many short needles.
-pub(super) const SHORT: Keys = Keys { len: 4, stride: 1 };
+use crate::kernel::{Bloom, Kernel, Keys};
+use crate::model::{Model, grams};
+use crate::needle::Unit;
 
 #[derive(Debug)]
 pub(crate) struct Strided {
@@ -28,44 +17,59 @@ pub(crate) struct Strided {
     bloom: Bloom,
     /// Where the entries for each word of `bloom` start.
     starts: Vec<u32>,
-    entries: Vec<(u64, Window)>,
+    /// Each key's digest, and where it is from.
+    entries: Vec<(u32, Window)>,
+}
+
+/// Short keys are asked for everywhere, at four times the work, so that any four bytes will do.
+fn stride(keys: Keys) -> usize {
+    if keys == Keys::Short { 1 } else { keys.spacing() }
+}
+
+/// Whether a needle has enough plain units in a row.
+pub(super) fn fits(units: &[Unit], keys: Keys) -> bool {
+    units.split(|unit| !unit.is_plain()).any(|run| run.len() >= stride(keys) + keys.len() - 1)
 }
 
 impl Strided {
-    /// Takes the needles that have enough plain units in a row, if there are any.
+    /// Takes the needles that [`fits`] allows, if there are any.
     pub(super) fn take(
         needles: &mut Vec<Numbered>,
         keys: Keys,
         model: &Model,
         kernel: Kernel,
     ) -> Option<Strided> {
-        let (mut entries, mut rated) = (Vec::new(), Vec::new());
+        let (mut found, mut rates, mut bytes) = (Vec::new(), Vec::new(), Vec::new());
         needles.retain(|&(needle, units)| {
-            let rate = |key: Option<u64>| {
-                key.map_or((0, f32::INFINITY), |key| (key, model.gram_rate(key)))
-            };
-            rated.clear();
-            rated.extend(grams(units, keys.len).map(rate));
-            let rates =
-                rated.windows(keys.stride).map(|run| run.iter().map(|key| key.1).sum::<f32>());
-            let rarest = rates.enumerate().min_by_key(|(_, rate)| rate.to_bits());
+            let rate = |gram: Option<_>| gram.map_or(f32::INFINITY, |gram| model.gram_rate(gram));
+            rates.clear();
+            rates.extend(grams(units, keys.len()).map(rate));
+            let runs = rates.windows(stride(keys)).map(|run| run.iter().sum::<f32>());
+            let rarest = runs.enumerate().min_by_key(|(_, rate)| rate.to_bits());
             let Some((first, _)) = rarest.filter(|(_, rate)| rate.is_finite()) else { return true };
-            let entry = |offset: usize| (rated[offset].0, Window { needle, offset: offset as u32 });
-            entries.extend((first..first + keys.stride).map(entry));
+            bytes.clear();
+            bytes.extend(units[first..][..stride(keys) + keys.len() - 1].iter().map(|it| it.value));
+            let digests = (0..).map_while(|step| keys.digest(&bytes[step..]));
+            found.extend(digests.zip((first as u32..).map(|offset| Window { needle, offset })));
             false
         });
-        if entries.is_empty() {
+        if found.is_empty() {
             return None;
         }
 
-        let mut bloom = Bloom::new(entries.len(), keys.len);
+        let mut bloom = Bloom::new(found.len(), keys);
         let mut starts = vec![0; bloom.words() + 1];
-        entries.sort_by_cached_key(|&(key, _)| bloom.place(key).0 as u32);
-        for &(key, _) in &entries {
-            bloom.insert(key);
-            starts[bloom.place(key).0 + 1] += 1;
+        for &(digest, _) in &found {
+            bloom.insert(digest);
+            starts[bloom.place(digest).0] += 1;
         }
         (0..bloom.words()).for_each(|word| starts[word + 1] += starts[word]);
+        let mut entries = vec![Default::default(); found.len()];
+        for entry in found {
+            let start = &mut starts[bloom.place(entry.0).0];
+            *start -= 1;
+            entries[*start as usize] = entry;
+        }
         Some(Strided { kernel, keys, bloom, starts, entries })
     }
 
@@ -75,19 +79,19 @@ impl Strided {
         range: Range<usize>,
         mut report: impl FnMut(usize, Window),
     ) -> usize {
-        let (stride, mask) = (self.keys.stride, u64::MAX >> (64 - 8 * self.keys.len));
+        let (stride, spacing) = (stride(self.keys), self.keys.spacing());
         let mut passed = 0;
-        let batches = (range.start.next_multiple_of(stride)..range.end).step_by(64 * SPACING);
+        let batches = (range.start.next_multiple_of(stride)..range.end).step_by(64 * spacing);
         for start in
-            batches.flat_map(|start| (start..range.end.min(start + SPACING)).step_by(stride))
+            batches.flat_map(|start| (start..range.end.min(start + spacing)).step_by(stride))
         {
             let marks = self.kernel.probe(&self.bloom, &text[start..]);
-            for at in ones(marks).map(|i| start + i * SPACING).take_while(|&at| at < range.end) {
-                let key = (word_at(text, at) | FOLD) & mask;
-                let word = self.bloom.place(key).0;
+            for at in ones(marks).map(|i| start + i * spacing).take_while(|&at| at < range.end) {
+                let Some(digest) = self.keys.digest(&text[at..]) else { break };
+                let word = self.bloom.place(digest).0;
                 let entries =
                     &self.entries[self.starts[word] as usize..self.starts[word + 1] as usize];
-                entries.iter().filter(|entry| entry.0 == key).for_each(|entry| report(at, entry.1));
+                entries.iter().filter(|it| it.0 == digest).for_each(|it| report(at, it.1));
                 passed += 1;
             }
         }

@@ -2,10 +2,10 @@
 
 use std::array;
 
-use crate::kernel::{PROBES, SLOTS, Tables, WINDOW};
+use crate::kernel::{PROBES, Probe, SLOTS, Tables, Vector};
 use crate::model::Model;
 use crate::needle::Unit;
-use crate::sieve::Numbered;
+use crate::sieve::{Numbered, ones};
 
 const BUCKETS: usize = 8;
 /// How many of a needle's rarest windows are tried.
@@ -13,95 +13,115 @@ const CHOICES: usize = 12;
 /// Each round after the first places every needle again, now knowing of all the others.
 const ROUNDS: usize = 3;
 
+/// A share of positions for each bucket. All are weighed at once, in a vector.
+type Rates = [f32; BUCKETS];
+
 /// One way to look for a needle.
 struct Choice {
     offset: usize,
     /// The share of positions at which the window itself occurs.
     rate: f32,
-    slots: [Unit; PROBES.len()],
+    slots: [u128; PROBES],
 }
 
-/// The slots that the needles of one bucket take up in one table.
-#[derive(Clone)]
-struct Row {
+/// The slots that each bucket takes up in one probe's table.
+struct Table {
     /// The share of positions that fall in each slot.
     rates: [f32; SLOTS],
-    users: [u16; SLOTS],
+    users: [[u16; BUCKETS]; SLOTS],
+    /// The rate of each slot, or zero where the bucket has it already.
+    prices: [Rates; SLOTS],
     /// The share of positions that fall in a slot with users.
-    rate: f32,
+    taken: Rates,
+    every_slot: u128,
 }
 
-impl Row {
-    fn unused_rate(&self, slots: Unit) -> f32 {
-        let unused = slots.bytes().map(usize::from).filter(|&slot| self.users[slot] == 0);
-        unused.map(|slot| self.rates[slot]).sum()
+impl Table {
+    fn new(rates: [f32; SLOTS], slots: usize) -> Table {
+        let (users, prices) = ([[0; BUCKETS]; SLOTS], rates.map(|rate| [rate; BUCKETS]));
+        let every_slot = u128::MAX >> (SLOTS - slots);
+        Table { rates, users, prices, taken: [0.0; BUCKETS], every_slot }
     }
 
-    fn add(&mut self, slots: Unit) {
-        self.rate += self.unused_rate(slots);
-        slots.bytes().for_each(|slot| self.users[slot as usize] += 1);
+    /// What each bucket would have taken with `slots` too.
+    #[inline]
+    fn with(&self, slots: u128) -> Rates {
+        if slots == self.every_slot {
+            return [1.0; BUCKETS];
+        }
+        each(slots).fold(self.taken, |sum, slot| array::from_fn(|b| sum[b] + self.prices[slot][b]))
     }
 
-    fn remove(&mut self, slots: Unit) {
-        slots.bytes().for_each(|slot| self.users[slot as usize] -= 1);
-        self.rate -= self.unused_rate(slots);
+    fn change(&mut self, bucket: usize, slots: u128, users: i16) {
+        for slot in each(slots) {
+            let count = &mut self.users[slot][bucket];
+            *count = count.strict_add_signed(users);
+            let price = if *count == 0 { self.rates[slot] } else { 0.0 };
+            self.taken[bucket] += std::mem::replace(&mut self.prices[slot][bucket], price) - price;
+        }
+    }
+
+    fn refusals(&self) -> [u8; SLOTS] {
+        self.users.map(|users| users.iter().fold(0, |bits, &n| bits << 1 | u8::from(n == 0)))
     }
 }
 
-type Bucket = [Row; PROBES.len()];
+fn each(slots: u128) -> impl Iterator<Item = usize> {
+    ones(slots as u64).chain(ones((slots >> 64) as u64).map(|slot| slot + 64))
+}
 
 /// The filter's tables, and the offset of each needle's window.
-pub(super) fn choose(needles: &[Numbered], model: &Model, slots: usize) -> (Tables, Vec<usize>) {
-    let choices: Vec<_> = needles.iter().map(|(_, units)| choices(units, model, slots)).collect();
+pub(super) fn choose(needles: &[Numbered], model: &Model, vector: &Vector) -> (Tables, Vec<usize>) {
+    let choices: Vec<_> = needles.iter().map(|(_, units)| choices(units, model, vector)).collect();
     // Needles with the least choice go first, and the others fit in around them.
     let mut order: Vec<_> = (0..needles.len()).collect();
     order.sort_by_key(|&needle| needles[needle].1.len());
 
-    let empty: Bucket = array::from_fn(|probe| {
-        let mut rates = [0.0; SLOTS];
-        (0..SLOTS).for_each(|slot| rates[slot % slots] += model.slot_rate(probe, slot));
-        Row { rates, users: [0; SLOTS], rate: 0.0 }
-    });
-    let mut buckets = vec![empty; BUCKETS];
-    let mut placed: Vec<Option<(usize, &Choice)>> = vec![None; needles.len()];
+    let table = |probe| Table::new(model.slot_rates(probe, vector.slots), vector.slots);
+    let mut tables: Vec<_> = (0..vector.probes.len()).map(table).collect();
+    let change = |tables: &mut [Table], (bucket, choice): (usize, &Choice), users| {
+        tables.iter_mut().zip(choice.slots).for_each(|(it, slots)| it.change(bucket, slots, users));
+    };
+    let mut placed = vec![None; needles.len()];
     for &needle in order.iter().cycle().take(ROUNDS * order.len()) {
-        if let Some((bucket, choice)) = placed[needle] {
-            buckets[bucket].iter_mut().zip(choice.slots).for_each(|(row, slots)| row.remove(slots));
-        }
-        let options = (0..BUCKETS).flat_map(|b| choices[needle].iter().map(move |c| (b, c)));
-        let costs =
-            options.map(|(bucket, choice)| (cost(&buckets[bucket], choice), bucket, choice));
-        let (_, bucket, choice) =
-            costs.min_by(|a, b| a.0.total_cmp(&b.0)).expect("every needle has a window");
-        buckets[bucket].iter_mut().zip(choice.slots).for_each(|(row, slots)| row.add(slots));
-        placed[needle] = Some((bucket, choice));
+        placed[needle].into_iter().for_each(|place| change(&mut tables, place, -1));
+        let place = cheapest(&tables, &choices[needle]);
+        change(&mut tables, place, 1);
+        placed[needle] = Some(place);
     }
+    let refusals = array::from_fn(|probe| tables.get(probe).map_or([0; SLOTS], Table::refusals));
+    (refusals, placed.iter().flatten().map(|(_, choice)| choice.offset).collect())
+}
 
-    let entry = |probe: usize, slot: usize| {
-        buckets.iter().fold(0, |bits, rows| bits << 1 | u8::from(rows[probe].users[slot] > 0))
+/// The bucket and window that let the fewest more positions pass: by chance, and where it occurs.
+fn cheapest<'a>(tables: &[Table], choices: &'a [Choice]) -> (usize, &'a Choice) {
+    let passing = |slots: &[u128]| {
+        let rates = tables.iter().zip(slots).map(|(table, &slots)| table.with(slots));
+        rates.fold([1.0; BUCKETS], |all, rates| array::from_fn(|b| all[b] * rates[b]))
     };
-    let tables = array::from_fn(|probe| array::from_fn(|slot| entry(probe, slot)));
-    (tables, placed.iter().flatten().map(|(_, choice)| choice.offset).collect())
+    let before = passing(&[0; PROBES]);
+    let mut best = (f32::INFINITY, 0, &choices[0]);
+    for choice in choices {
+        for (bucket, after) in passing(&choice.slots).into_iter().enumerate() {
+            let cost = after - before[bucket] + choice.rate;
+            if cost < best.0 {
+                best = (cost, bucket, choice);
+            }
+        }
+    }
+    (best.1, best.2)
 }
 
-/// How many more positions pass if a bucket takes a window: by chance, and where it occurs.
-fn cost(bucket: &Bucket, choice: &Choice) -> f32 {
-    let before: f32 = bucket.iter().map(|row| row.rate).product();
-    let after =
-        bucket.iter().zip(choice.slots).map(|(row, slots)| row.rate + row.unused_rate(slots));
-    after.product::<f32>() - before + choice.rate
-}
-
-fn choices(units: &[Unit], model: &Model, slots: usize) -> Vec<Choice> {
+fn choices(units: &[Unit], model: &Model, vector: &Vector) -> Vec<Choice> {
     // A window may run past the end of a short needle, to put its rarest byte first.
-    let offsets = if units.len() < WINDOW { units.len() } else { units.len() - WINDOW + 1 };
-    let choice = |offset: usize| {
-        let window = &units[offset..units.len().min(offset + WINDOW)];
-        let unit = |at: usize| window.get(at).copied().unwrap_or(Unit::ANY);
-        Choice { offset, rate: model.rate(window), slots: PROBES.map(|p| p.slots(unit, slots)) }
+    let len = vector.window();
+    let offsets = if units.len() < len { units.len() } else { units.len() - len + 1 };
+    let window = |offset: usize| &units[offset..units.len().min(offset + len)];
+    let mut rated: Vec<_> = (0..offsets).map(|at| (model.rate(window(at)), at)).collect();
+    rated.sort_unstable_by_key(|&(rate, offset)| (rate.to_bits(), offset));
+    let choice = |&(rate, offset): &(f32, usize)| {
+        let slots = |probe: &Probe| probe.slots(window(offset), vector.slots);
+        Choice { offset, rate, slots: array::from_fn(|at| vector.probes.get(at).map_or(0, slots)) }
     };
-    let mut choices: Vec<_> = (0..offsets).map(choice).collect();
-    choices.sort_by(|a, b| a.rate.total_cmp(&b.rate));
-    choices.truncate(CHOICES);
-    choices
+    rated.iter().take(CHOICES).map(choice).collect()
 }
