@@ -30,6 +30,8 @@ pub struct Block {
     pub own: Range<usize>,
     /// Where each of its lines is in the file, if they were decoded from other lines.
     pub origins: Option<Origins>,
+    /// Whether the next block may be long in coming.
+    pub is_live: bool,
 }
 
 #[derive(Debug)]

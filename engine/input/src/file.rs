@@ -101,6 +101,8 @@ impl File {
             Ok(Opened::Pipe(pipe)) => decode(Stream::new(budget.earning(pipe), None, true), emit),
             Ok(Opened::Regular(file, len)) => {
                 budget.earn(len);
+                // That spares a read to find the end. Files that are made as they are read say 0.
+                let file = file.take(if len > 0 { len } else { u64::MAX });
                 decode(Stream::new(file, Some(len), false), emit)
             }
             Ok(Opened::Mapped(mapping)) => {
@@ -122,6 +124,11 @@ impl File {
                 emit(Piece::unreadable(log, io::Error::other("it was truncated during the scan")))
             }
         }
+    }
+
+    /// Whether it is on this machine, and takes up nothing until it is read.
+    pub fn is_at_rest(&self) -> bool {
+        matches!(self.source, Source::Path(_))
     }
 
     fn open(&self) -> io::Result<Opened> {

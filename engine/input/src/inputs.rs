@@ -39,7 +39,7 @@ const BYTES_A_PLANNER: u64 = 4 << 20;
 #[derive(Debug)]
 pub enum Entry {
     /// The start of a run.
-    Begin(Run),
+    Begin(Arc<Run>),
     /// A file of the run that has begun.
     File(File),
     /// The end of the run.

@@ -55,7 +55,7 @@ impl Context {
         match packed.unwrap_or_else(find) {
             Some(Packed { run, members, skipped, problems }) => {
                 log.members = Some(Arc::new(members));
-                told.push(Entry::Begin(run));
+                told.push(Entry::Begin(run.into()));
                 told.extend(problems.into_iter().map(Entry::Problem));
                 told.extend(skipped.into_iter().map(Entry::Skipped));
             }

@@ -199,7 +199,7 @@ impl Context {
                 }
             }
         }
-        items.insert(0, Item::Tell(Entry::Begin(run)));
+        items.insert(0, Item::Tell(Entry::Begin(run.into())));
         items.push(Item::Tell(Entry::End));
         items
     }

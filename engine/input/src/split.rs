@@ -63,6 +63,7 @@ impl Splitter {
                 bytes: Bytes::Mapped(mapping.clone(), all),
                 own,
                 origins: None,
+                is_live: false,
             }))?;
             start = end;
         }
@@ -125,7 +126,12 @@ impl Splitter {
         if own.is_empty() {
             return ControlFlow::Continue(());
         }
-        emit(Piece::Block(Block { bytes: Bytes::Owned(bytes), own, origins: None }))
+        emit(Piece::Block(Block {
+            bytes: Bytes::Owned(bytes),
+            own,
+            origins: None,
+            is_live: self.is_eager,
+        }))
     }
 
     fn is_too_long(&self, line: &[u8]) -> bool {

@@ -3,6 +3,7 @@
 //! A lazy DFA is the fastest once it is warm, but costs a hundred lines' time to warm up, and
 //! most patterns of a large set see fewer. So a pattern's first lines go to the backtracker.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use regex_automata::hybrid::LazyStateID;
@@ -64,43 +65,79 @@ impl Confirmer {
 
     /// A bit for each pattern that has a match in `line` which starts at or after `from`.
     pub fn matches(&self, caches: &mut Caches, line: &[u8], from: usize) -> u64 {
-        let backtracker = self.backtracker.get_or_init(|| self.compile(&caches.compiler));
-        let nfa = backtracker.get_nfa();
-        // Only `^` can tell a line from the same line without its timestamp.
-        let anchored = nfa.look_set_any().contains(Look::Start);
-        let skip = Some(if anchored { line::timestamp_len(line) } else { 0 }).filter(|&n| n > 0);
-        let readings = [0].into_iter().chain(skip).map(|n| (&line[n..], from.saturating_sub(n)));
-
+        let backtracker = self.backtracker(caches);
         caches.seen[self.id] += line.len() - from + 16;
         if caches.seen[self.id] < BACKTRACKED
             && self.patterns.len() == 1
             && line.len() < backtracker.max_haystack_len()
         {
             let visited = caches.visited.get_or_insert_with(|| backtracker.create_cache());
-            let mut inputs = readings.map(|(line, from)| Input::new(line).range(from..));
+            let skip = skip(backtracker.get_nfa(), line);
+            let mut inputs = [0]
+                .into_iter()
+                .chain(skip)
+                .map(|skip| Input::new(&line[skip..]).range(from.saturating_sub(skip)..));
             let is_match = |input| backtracker.try_is_match(visited, input).expect("it is short");
             return inputs.any(is_match).into();
         }
+        self.with_dfa(caches, |dfa, cache| decide(dfa, cache, line, from))
+    }
 
+    /// Calls `each` with every one of `lines` that matches, and a bit for each of its patterns.
+    pub fn each_line(
+        &self,
+        caches: &mut Caches,
+        text: &[u8],
+        lines: &[Range<usize>],
+        mut each: impl FnMut(&Range<usize>, u64),
+    ) {
+        self.with_dfa(caches, |dfa, cache| {
+            for line in lines {
+                if let found @ 1.. = decide(dfa, cache, &text[line.clone()], 0) {
+                    each(line, found);
+                }
+            }
+        });
+    }
+
+    fn with_dfa<T>(&self, caches: &mut Caches, work: impl FnOnce(&DFA, &mut Cache) -> T) -> T {
         if caches.memory > MAX_MEMORY {
             caches.caches.fill(None);
             caches.memory = 0;
         }
-        let dfa = self.dfa.get_or_init(|| lazy_dfa(nfa));
+        let dfa = self.dfa.get_or_init(|| lazy_dfa(self.backtracker(caches).get_nfa()));
         let slot = &mut caches.caches[self.id];
         let before = slot.as_ref().map_or(0, |cache| cache.memory_usage());
         let cache = slot.get_or_insert_with(|| Box::new(dfa.create_cache()));
-        let found = readings.fold(0, |found, (line, from)| run(dfa, cache, line, from, found));
+        let result = work(dfa, cache);
         caches.memory = caches.memory + cache.memory_usage() - before;
-        found
+        result
     }
 
-    fn compile(&self, compiler: &thompson::Compiler) -> BoundedBacktracker {
-        let cores: Vec<_> = self.patterns.iter().map(Pattern::core).collect();
-        let cores: Vec<_> = cores.iter().map(Pattern::hir).collect();
-        let nfa = compiler.build_many_from_hir(&cores).expect("sizes were checked in parsing");
-        BoundedBacktracker::new_from_nfa(nfa).expect(NO_UNICODE_WORDS)
+    fn backtracker(&self, caches: &Caches) -> &BoundedBacktracker {
+        self.backtracker.get_or_init(|| {
+            let cores: Vec<_> = self.patterns.iter().map(Pattern::core).collect();
+            let cores: Vec<_> = cores.iter().map(Pattern::hir).collect();
+            let nfa = caches.compiler.build_many_from_hir(&cores);
+            let nfa = nfa.expect("sizes were checked in parsing");
+            BoundedBacktracker::new_from_nfa(nfa).expect(NO_UNICODE_WORDS)
+        })
     }
+}
+
+/// The length of the timestamp without which `line` has to be tried too. Only `^` can tell the two
+/// apart.
+#[inline]
+fn skip(nfa: &NFA, line: &[u8]) -> Option<usize> {
+    let is_anchored = nfa.look_set_any().contains(Look::Start);
+    is_anchored.then(|| line::timestamp_len(line)).filter(|&len| len > 0)
+}
+
+#[inline(always)]
+fn decide(dfa: &DFA, cache: &mut Cache, line: &[u8], from: usize) -> u64 {
+    let found = run(dfa, cache, line, from, 0);
+    let again = |skip: usize| run(dfa, cache, &line[skip..], from.saturating_sub(skip), found);
+    skip(dfa.get_nfa(), line).map_or(found, again)
 }
 
 fn lazy_dfa(nfa: &NFA) -> Box<DFA> {
@@ -112,6 +149,9 @@ fn lazy_dfa(nfa: &NFA) -> Box<DFA> {
 fn run(dfa: &DFA, cache: &mut Cache, line: &[u8], from: usize, mut found: u64) -> u64 {
     let all = (1 << dfa.pattern_len()) - 1;
     let patterns = |cache: &Cache, state: LazyStateID| {
+        if all == 1 {
+            return 1;
+        }
         let patterns = (0..dfa.match_len(cache, state)).map(|i| dfa.match_pattern(cache, state, i));
         patterns.fold(0, |bits, pattern| bits | 1 << pattern.as_usize())
     };

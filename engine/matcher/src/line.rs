@@ -54,7 +54,12 @@ fn end(text: &[u8], at: usize) -> usize {
 
 /// The length of the RFC 3339 timestamp and space that GitHub Actions and
 /// `kubectl logs --timestamps` put before a line, or 0.
+#[inline]
 pub fn timestamp_len(line: &[u8]) -> usize {
+    if matches!(line, [_, _, _, _, b'-', _, _, b'-', ..]) { stamp_len(line) } else { 0 }
+}
+
+fn stamp_len(line: &[u8]) -> usize {
     fn strip<'a>(text: &'a [u8], shape: &[u8]) -> Option<&'a [u8]> {
         let (head, rest) = text.split_at_checked(shape.len())?;
         let fits = |(byte, &shape): (&u8, &u8)| match shape {

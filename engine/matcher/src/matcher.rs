@@ -18,7 +18,7 @@ use crate::sieve::ones;
 use crate::tuner::{Tuner, cost};
 use crate::{clean, line, spanning};
 
-/// About how many bytes go through all stages together, so that they stay in the first cache.
+/// About how many bytes go through all stages together, so that they stay in the nearest caches.
 const STRIP: usize = 32 * 1024;
 
 /// A compiled set of patterns, which threads share. Each thread needs a [`Scratch`].
@@ -85,6 +85,8 @@ pub(crate) struct Search {
     serial: u64,
     /// For each pattern, the serial of the last line that it was tried on.
     tried: Vec<u64>,
+    /// The lines of the strip, if any pattern is tried on all of them.
+    lines: Vec<Range<usize>>,
     matches: Vec<Match>,
     numbering: Numbering,
 }
@@ -129,6 +131,7 @@ impl Matcher {
             caches: Caches::new(self.entries.len() + self.unfiltered.len()),
             serial: 0,
             tried: vec![0; self.entries.len()],
+            lines: Vec::new(),
             matches: Vec::new(),
             numbering: Numbering::default(),
         };
@@ -150,15 +153,20 @@ impl Matcher {
         let Scratch { cleaned, search } = scratch;
         search.matches.clear();
         search.numbering.clear();
-        let mut text = block;
+        let (mut text, mut strips) = (block, self.strips(block));
         // Most blocks need no cleaning, and are searched where they lie.
-        let done = self.search_while(search, costs, block, 0, clean::is_clean);
-        if done < block.len() {
+        let is_dirty = |strip: &Range<usize>| {
+            !self.search_strip(search, costs, block, strip.clone(), clean::is_clean)
+        };
+        if let Some(dirty) = strips.find(is_dirty) {
             cleaned.clear();
-            cleaned.extend_from_slice(&block[..done]);
-            clean::clean(&block[done..], cleaned);
+            cleaned.extend_from_slice(&block[..dirty.start]);
+            for strip in [dirty].into_iter().chain(strips) {
+                let start = cleaned.len();
+                clean::clean(&block[strip], cleaned);
+                self.search_strip(search, costs, cleaned, start..cleaned.len(), |_| true);
+            }
             text = cleaned;
-            self.search_while(search, costs, text, done, |_| true);
         }
         spanning::confirm(text, &mut search.matches, costs, |at| {
             self.entries[at as usize].spanning.as_ref()
@@ -166,31 +174,35 @@ impl Matcher {
         Found { text, matches: &search.matches, numbering: &search.numbering }
     }
 
-    /// Searches strips of whole lines from `start` on, and returns where `accept` refused one
-    /// that is not plain.
-    fn search_while(
+    /// Cuts `text` into strips of whole lines.
+    fn strips(&self, text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+        let from = |start: usize| {
+            let least = text.len().min(start + self.strip);
+            let end = memchr(b'\n', &text[least..]).map_or(text.len(), |more| least + more + 1);
+            (start < end).then_some(start..end)
+        };
+        std::iter::successors(from(0), move |last| from(last.end))
+    }
+
+    /// Searches one strip, unless it is not plain and `accept` refuses it.
+    fn search_strip(
         &self,
         search: &mut Search,
         costs: &mut Costs,
         text: &[u8],
-        mut start: usize,
-        accept: impl Fn(&[u8]) -> bool,
-    ) -> usize {
-        while start < text.len() {
-            let least = text.len().min(start + self.strip);
-            let end = memchr(b'\n', &text[least..]).map_or(text.len(), |more| least + more + 1);
-            let first = search.matches.len();
-            let Some(newlines) = self.search_filtered(search, costs, text, start..end, &accept)
-            else {
-                search.matches.truncate(first);
-                break;
-            };
-            search.numbering.push(end, newlines);
-            self.search_unfiltered(search, costs, &text[..end], start);
-            search.matches[first..].sort_unstable_by_key(|found| (found.line.start, found.pattern));
-            start = end;
-        }
-        start
+        strip: Range<usize>,
+        accept: fn(&[u8]) -> bool,
+    ) -> bool {
+        let first = search.matches.len();
+        let Some(newlines) = self.search_filtered(search, costs, text, strip.clone(), accept)
+        else {
+            search.matches.truncate(first);
+            return false;
+        };
+        search.numbering.push(strip.end, newlines);
+        self.search_unfiltered(search, costs, &text[..strip.end], strip.start);
+        search.matches[first..].sort_unstable_by_key(|found| (found.line.start, found.pattern));
+        true
     }
 
     /// Counts the LFs of the strip too, or gives up if `accept` refuses it.
@@ -200,7 +212,7 @@ impl Matcher {
         costs: &mut Costs,
         text: &[u8],
         strip: Range<usize>,
-        accept: impl Fn(&[u8]) -> bool,
+        accept: fn(&[u8]) -> bool,
     ) -> Option<usize> {
         let Search { tuner, candidates, caches, serial, tried, matches, .. } = search;
         let mut line = 0..0;
@@ -243,15 +255,14 @@ impl Matcher {
         if self.unfiltered.is_empty() {
             return;
         }
-        let lines = line::all(&text[start..]).map(|line| start + line.start..start + line.end);
-        let lines: Vec<_> = lines.collect();
+        let Search { caches, matches, lines, .. } = search;
+        lines.clear();
+        lines.extend(line::all(&text[start..]).map(|line| start + line.start..start + line.end));
         let mut run = |numbers: &[u32], confirmer: &Confirmer| {
-            for line in &lines {
-                let found = ones(confirmer.matches(&mut search.caches, &text[line.clone()], 0));
-                search
-                    .matches
-                    .extend(found.map(|i| Match { pattern: numbers[i], line: line.clone() }));
-            }
+            confirmer.each_line(caches, text, lines, |line, found| {
+                let found = ones(found).map(|i| Match { pattern: numbers[i], line: line.clone() });
+                matches.extend(found);
+            });
         };
         for (numbers, confirmer) in &self.unfiltered {
             if !costs.is_measuring() {

@@ -80,7 +80,7 @@ impl Plan {
         candidates.sort_unstable_by_key(|candidate| candidate.at);
         let waste = passed.saturating_sub(candidates.len()) * cost::POSITION
             + (compared - candidates.len()) * cost::COMPARISON;
-        (waste, survey.unwrap_or_else(|| self.kernel.survey(&text[range])))
+        (waste, survey.unwrap_or_else(|| self.kernel.survey(&text[range.start..], range.len())))
     }
 }
 

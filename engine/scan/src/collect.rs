@@ -265,6 +265,9 @@ impl<'a> Collector<'a> {
     }
 
     fn remarks(&mut self) -> io::Result<()> {
+        if self.sessions.remarks.is_empty() {
+            return Ok(());
+        }
         let Remarks { problems, log } = std::mem::take(&mut self.sessions.remarks);
         log.iter().try_for_each(|(plugin, line)| self.sink.plugin_log(plugin, line))?;
         problems.into_iter().try_for_each(|problem| self.problem(problem))

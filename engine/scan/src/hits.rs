@@ -72,13 +72,19 @@ impl Hits {
         meter: &mut Meter,
     ) -> Hits {
         let Fits { found, own, fits } = fits;
-        let block = found.text;
+        let (block, len) = (found.text, fits.iter().map(|fit| fit.line.len() + 1).sum::<usize>());
         let mut keeper = Keeper {
             found,
             block,
-            text: Vec::new(),
-            kept: Vec::new(),
-            hits: Hits { context, ..Hits::default() },
+            text: Vec::with_capacity(len.min(block.len() + 1)),
+            kept: Vec::with_capacity(fits.len()),
+            hits: Hits {
+                positions: Vec::with_capacity(fits.len()),
+                spans: Vec::with_capacity(fits.len()),
+                hits: Vec::with_capacity(fits.len()),
+                context,
+                ..Hits::default()
+            },
         };
         let (mut index, mut stamps) = (0, Stamps::new(block, own.start));
         let mut stamp_of = |line| if is_timed { stamps.at(line) } else { Nearest::default() };
@@ -162,15 +168,15 @@ impl Keeper<'_> {
         if !self.is_new(&line) {
             return;
         }
-        let from = self.kept.last().map_or(0, |last| last.start);
+        let Range { start, end } = self.kept.last().cloned().unwrap_or_default();
         let last = self.hits.positions.last().copied().unwrap_or_default();
-        let between = &self.block[from..line.start];
-        self.hits.positions.push(match memrchr(b'\n', between) {
-            Some(at) => {
-                let number = self.found.newlines_before(line.start, (from, last.line as usize));
+        self.hits.positions.push(match &self.block[end..line.start] {
+            b"\n" => Position { line: last.line + 1, column: 0 },
+            between if let Some(at) = memrchr(b'\n', between) => {
+                let number = self.found.newlines_before(line.start, (end, last.line as usize));
                 Position { line: number as u64, column: between.len() - at - 1 }
             }
-            None => Position { line: last.line, column: last.column + between.len() },
+            _ => Position { line: last.line, column: last.column + line.start - start },
         });
         self.hits.spans.push(self.text.len()..self.text.len() + line.len());
         self.text.extend_from_slice(&self.block[line.clone()]);
@@ -179,8 +185,8 @@ impl Keeper<'_> {
     }
 
     fn keep_above(&mut self, line: &Range<usize>, count: usize) {
-        let above = std::iter::successors(Some(line.clone()), |line| line::above(self.block, line));
         if count > 0 {
+            let above = std::iter::successors(Some(line.clone()), |it| line::above(self.block, it));
             let new: Vec<_> = above.skip(1).take(count).take_while(|l| self.is_new(l)).collect();
             new.into_iter().rev().for_each(|line| self.keep(line));
         }

@@ -108,31 +108,34 @@ impl Masker {
 /// The part of `line` that is a row of a PEM key. Rows are told by their shape and the row
 /// above, because the header can be any number of blocks away.
 pub(crate) fn key_row(text: &[u8], line: &Range<usize>) -> Option<Range<usize>> {
-    let last_word = |end: usize| {
-        // A logger may quote each row.
+    let is_base64 = |&b: &u8| b.is_ascii_alphanumeric() | (b == b'+') | (b == b'/') | (b == b'=');
+    // A logger may quote each row.
+    let unquoted = |end: usize| {
         let text = &text[..end];
-        let text = text.strip_suffix(b"\"").map_or(text, |t| t.strip_suffix(br"\n").unwrap_or(t));
-        let end = text.len();
-        let is_base64 = |b: &&u8| b.is_ascii_alphanumeric() || matches!(b, b'+' | b'/' | b'=');
-        let start = end - text[..end].iter().rev().take(77).take_while(is_base64).count();
-        text[..start]
-            .last()
-            .is_none_or(|&byte| byte.is_ascii_whitespace() || byte == b'"')
-            .then_some(start..end)
+        text.strip_suffix(b"\"").map_or(text, |t| t.strip_suffix(br"\n").unwrap_or(t))
     };
-    let is_full = |row: &Range<usize>| {
+    let last_word = |end: usize| {
+        let text = unquoted(end);
+        let start = text.len() - text.iter().rev().take(77).take_while(|b| is_base64(b)).count();
+        let stands_alone = |&byte: &u8| byte.is_ascii_whitespace() || byte == b'"';
+        text[..start].last().is_none_or(stands_alone).then_some(start..text.len())
+    };
+    let full_row = |end: usize| {
+        // This is asked of every line that is shown. One vector operation rules out nearly all.
+        let ending = unquoted(end).last_chunk::<32>()?;
+        ending.iter().fold(true, |all, byte| all & is_base64(byte)).then_some(())?;
         let kinds = [u8::is_ascii_uppercase, u8::is_ascii_lowercase];
-        matches!(row.len(), 64 | 70 | 76)
-            && kinds.iter().all(|kind| text[row.clone()].iter().any(kind))
+        last_word(end).filter(|row| {
+            matches!(row.len(), 64 | 70 | 76)
+                && kinds.iter().all(|kind| text[row.clone()].iter().any(kind))
+        })
     };
-    let row = last_word(line.end).filter(|row| !row.is_empty())?;
-    let follows_full_row = || {
+    full_row(line.end).or_else(|| {
         let end = text[..line.start].iter().rposition(|byte| !matches!(byte, b'\r' | b'\n'))? + 1;
-        let above = last_word(end).filter(is_full)?;
-        (above.start - line::around(text, above.start).start == row.start - line.start)
-            .then_some(())
-    };
-    (is_full(&row) || follows_full_row().is_some()).then_some(row)
+        let above = full_row(end)?;
+        let indent = above.start - line::around(text, above.start).start;
+        last_word(line.end).filter(|row| !row.is_empty() && row.start == line.start + indent)
+    })
 }
 
 #[cfg(test)]

@@ -99,6 +99,10 @@ impl<'a> Sessions<'a> {
 }
 
 impl Remarks {
+    pub fn is_empty(&self) -> bool {
+        self.problems.is_empty() && self.log.is_empty()
+    }
+
     fn note<T>(
         &mut self,
         plugin: &Plugin,

@@ -12,7 +12,6 @@ use sigsift_signatures::SignatureSet;
 use sigsift_verdict::Judge;
 
 use crate::collect::Collector;
-use crate::meter::Meters;
 use crate::plugins::Plugins;
 use crate::schedule;
 use crate::search::Search;
@@ -139,11 +138,10 @@ impl Scanner {
             if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
         let threads = self.options.threads.get();
-        let pipeline =
-            Pipeline(self, inputs.selection().clone(), Meters::new(self.options.measure));
-        schedule::run(&pipeline, threads, &mut Pipeline::jobs(&mut inputs), &mut deliver)?;
+        let pipeline = Pipeline::new(self, inputs.selection().clone());
+        schedule::run(&pipeline, threads, &mut pipeline.jobs(&mut inputs), &mut deliver)?;
         outcome.map_err(Error::Sink)?;
-        Ok(Summary { profile: pipeline.2.finish(&self.search), ..collector.finish() })
+        Ok(Summary { profile: pipeline.meters.finish(&self.search), ..collector.finish() })
     }
 
     /// The lines to keep around the hits of `signatures`, for the sink and for plugins.

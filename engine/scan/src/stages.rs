@@ -2,8 +2,9 @@
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use sigsift_input::{Block, Entry, Inputs, Log, Piece, Selection};
+use sigsift_input::{Block, Entry, File, Inputs, Log, Piece, Selection};
 use sigsift_matcher::Scratch;
 use sigsift_model::{Outcome, Problem, Run, TestCase};
 use sigsift_signatures::Signature;
@@ -41,20 +42,18 @@ pub(crate) enum Found {
     Counted(Vec<Target>),
 }
 
-/// Events that need no work travel with the next that does, so that a small file passes through
-/// the scheduler once.
-pub(crate) struct Task {
-    before: Vec<Event>,
-    block: Option<(Arc<Run>, Arc<Log>, Block)>,
+/// An event, or the work that gives one. Jobs and tasks are lists of these: events travel with the
+/// next work and small files travel together, so that few pass through the scheduler.
+#[allow(clippy::large_enum_variant, reason = "a box would be one more allocation for each file")]
+pub(crate) enum Step<Work> {
+    Tell(Event),
+    Do(Arc<Run>, Work),
 }
 
-pub(crate) struct Job {
-    before: Vec<Event>,
-    file: Option<(Arc<Run>, sigsift_input::File)>,
-}
-
-/// The most events that wait for a block or a file to travel with.
-const MAX_WAITING: usize = 16;
+/// The most steps of a job or task.
+const MAX_STEPS: usize = 128;
+/// About how many bytes of small logs make a task.
+const TASK: usize = 128 << 10;
 
 #[derive(Default)]
 pub(crate) struct Local {
@@ -63,36 +62,50 @@ pub(crate) struct Local {
     sleuth: Sleuth,
 }
 
-pub(crate) struct Pipeline<'a>(pub &'a Scanner, pub Selection, pub Meters);
+pub(crate) struct Pipeline<'a> {
+    scanner: &'a Scanner,
+    selection: Selection,
+    pub meters: Meters,
+    /// How many files a job takes. Their sizes are not known yet, so it goes by the last job's.
+    files_a_job: AtomicUsize,
+}
 
 impl Pipeline<'_> {
-    pub fn jobs(inputs: &mut Inputs) -> impl Iterator<Item = Job> + Send {
-        let mut run = Arc::default();
+    pub fn new(scanner: &Scanner, selection: Selection) -> Pipeline<'_> {
+        let meters = Meters::new(scanner.options.measure);
+        Pipeline { scanner, selection, meters, files_a_job: 1.into() }
+    }
+
+    pub fn jobs(&self, inputs: &mut Inputs) -> impl Iterator<Item = Vec<Step<File>>> + Send {
+        let mut run = Arc::<Run>::default();
         let mut entries = inputs.fuse();
         std::iter::from_fn(move || {
-            let mut before = Vec::with_capacity(4);
-            while before.len() < MAX_WAITING
+            let mut room = self.files_a_job.load(Relaxed);
+            let mut job = Vec::with_capacity(3 * room + 1);
+            while room > 0
+                && job.len() < MAX_STEPS
                 && let Some(entry) = entries.next()
             {
-                before.push(match entry {
+                job.push(match entry {
                     Entry::Begin(begun) => {
-                        run = Arc::new(begun);
-                        Event::Begin(run.clone())
+                        run = begun;
+                        Step::Tell(Event::Begin(run.clone()))
                     }
                     Entry::File(file) => {
-                        return Some(Job { before, file: Some((run.clone(), file)) });
+                        room = if file.is_at_rest() { room - 1 } else { 0 };
+                        Step::Do(run.clone(), file)
                     }
-                    Entry::End => Event::End,
-                    Entry::Skipped(skipped) => Event::Skipped(skipped),
-                    Entry::Problem(problem) => Event::Problem(problem),
+                    Entry::End => Step::Tell(Event::End),
+                    Entry::Skipped(skipped) => Step::Tell(Event::Skipped(skipped)),
+                    Entry::Problem(problem) => Step::Tell(Event::Problem(problem)),
                 });
             }
-            (!before.is_empty()).then_some(Job { before, file: None })
+            (!job.is_empty()).then_some(job)
         })
     }
 
     fn search(&self, local: &mut Local, run: &Run, log: &Log, block: Block) -> Event {
-        let Scanner { search, options, .. } = self.0;
+        let Scanner { search, options, .. } = self.scanner;
         let scratch = local.scratch.get_or_insert_with(|| search.matcher.scratch());
         let applies = |signature: &Signature| applies(signature, run, log);
         let mut find = |bytes: &[u8], meter: &mut Meter| {
@@ -101,7 +114,7 @@ impl Pipeline<'_> {
             if options.count_only {
                 return Found::Counted(targets.collect());
             }
-            let context = self.0.context(targets.filter_map(Target::signature));
+            let context = self.scanner.context(targets.filter_map(Target::signature));
             let clues = match options.for_report && origin(log).is_main_log(run) {
                 true => local.sleuth.in_log(
                     &fits.found.text[fits.own.clone()],
@@ -115,7 +128,7 @@ impl Pipeline<'_> {
             block.origins.iter().for_each(|origins| hits.trace(origins));
             Found::Hits(hits, clues)
         };
-        let found = self.2.lend(search, |meter| block.read(|bytes| find(bytes, meter)));
+        let found = self.meters.lend(search, |meter| block.read(|bytes| find(bytes, meter)));
         found.map_or(Event::Truncated, |found| Event::Block {
             bytes: block.own.len(),
             found: Box::new(found),
@@ -129,60 +142,80 @@ pub(crate) fn applies(signature: &Signature, run: &Run, log: &Log) -> bool {
 }
 
 impl Stages for Pipeline<'_> {
-    type Job = Job;
-    type Task = Task;
+    type Job = Vec<Step<File>>;
+    type Task = Vec<Step<(Arc<Log>, Block)>>;
     type Result = Vec<Event>;
     type Local = Local;
 
-    fn read(&self, job: Job, spawn: &mut dyn FnMut(Task) -> ControlFlow<()>) -> ControlFlow<()> {
-        let Job { mut before, file } = job;
-        if let Some((run, file)) = file {
-            let mut log = Arc::default();
-            file.read(self.0.overlap, &|member| self.1.takes(&run, member), &mut |piece| {
-                let mut block = None;
-                match piece {
-                    Piece::Log(begun) => {
-                        log = Arc::new(begun);
-                        before.push(Event::Log(log.clone()));
-                    }
-                    Piece::Block(lines) => block = Some((run.clone(), log.clone(), lines)),
-                    Piece::Tests(cases) => before.push(Event::Tests(cases.into())),
-                    Piece::Skipped(skipped) => before.push(Event::Skipped(skipped)),
-                    Piece::Problem(problem) => before.push(Event::Problem(problem)),
-                    Piece::LongLine => before.push(Event::LongLine),
-                    Piece::Truncated => before.push(Event::Truncated),
-                    Piece::Error(error) => before.push(Event::Unreadable(error)),
+    fn read(
+        &self,
+        job: Self::Job,
+        spawn: &mut dyn FnMut(Self::Task) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let (mut task, mut held) = (Vec::with_capacity(job.len() + job.len() / 3 + 1), 0);
+        let (mut files, mut bytes) = (0, 0);
+        for step in job {
+            let (run, file) = match step {
+                Step::Do(run, file) => (run, file),
+                Step::Tell(event) => {
+                    task.push(Step::Tell(event));
+                    continue;
                 }
-                if block.is_none() && before.len() < MAX_WAITING {
+            };
+            let (mut log, wants) = (None, |member: &Log| self.selection.takes(&run, member));
+            files += 1;
+            file.read(self.scanner.overlap, &wants, &mut |piece| {
+                let mut is_live = false;
+                task.push(match piece {
+                    Piece::Block(block) => {
+                        (held, bytes) = (held + block.own.len(), bytes + block.own.len());
+                        is_live = block.is_live;
+                        Step::Do(run.clone(), (log.clone().unwrap_or_default(), block))
+                    }
+                    Piece::Log(begun) => {
+                        Step::Tell(Event::Log(log.insert(Arc::new(begun)).clone()))
+                    }
+                    Piece::Tests(cases) => Step::Tell(Event::Tests(cases.into())),
+                    Piece::Skipped(skipped) => Step::Tell(Event::Skipped(skipped)),
+                    Piece::Problem(problem) => Step::Tell(Event::Problem(problem)),
+                    Piece::LongLine => Step::Tell(Event::LongLine),
+                    Piece::Truncated => Step::Tell(Event::Truncated),
+                    Piece::Error(error) => Step::Tell(Event::Unreadable(error)),
+                });
+                if held < TASK && task.len() < MAX_STEPS && !is_live {
                     return ControlFlow::Continue(());
                 }
-                spawn(Task { before: std::mem::take(&mut before), block })
+                held = 0;
+                spawn(std::mem::take(&mut task))
             })?;
         }
-        if before.is_empty() {
-            ControlFlow::Continue(())
-        } else {
-            spawn(Task { before, block: None })
-        }
+        let fitting = files * TASK / bytes.max(1);
+        self.files_a_job.store(fitting.min(2 * files).clamp(1, MAX_STEPS / 5), Relaxed);
+        if task.is_empty() { ControlFlow::Continue(()) } else { spawn(task) }
     }
 
-    fn run(&self, local: &mut Local, Task { before: mut events, block }: Task) -> Vec<Event> {
-        for event in events.iter_mut().filter(|_| self.0.options.mask) {
-            if let Event::Tests(cases) = event {
-                local.masker.mask_names(Arc::make_mut(cases));
+    fn run(&self, local: &mut Local, task: Self::Task) -> Vec<Event> {
+        let take = |step: Step<(Arc<Log>, Block)>| match step {
+            Step::Do(run, (log, block)) => self.search(local, &run, &log, block),
+            Step::Tell(Event::Tests(mut cases)) if self.scanner.options.mask => {
+                local.masker.mask_names(Arc::make_mut(&mut cases));
+                Event::Tests(cases)
             }
-        }
-        events.extend(block.map(|(run, log, block)| self.search(local, &run, &log, block)));
-        events
+            Step::Tell(event) => event,
+        };
+        task.into_iter().map(take).collect()
     }
 
-    fn task_memory(task: &Task) -> usize {
-        Self::result_memory(&task.before)
-            + task.block.as_ref().map_or(0, |(.., block)| block.memory())
+    fn task_memory(task: &Self::Task) -> usize {
+        let memory = |step: &Step<(_, Block)>| match step {
+            Step::Tell(event) => event.memory(),
+            Step::Do(_, (_, block)) => block.memory(),
+        };
+        size_of_val(&task[..]) + task.iter().map(memory).sum::<usize>()
     }
 
     fn result_memory(events: &Vec<Event>) -> usize {
-        events.iter().map(Event::memory).sum()
+        size_of_val(&events[..]) + events.iter().map(Event::memory).sum::<usize>()
     }
 }
 

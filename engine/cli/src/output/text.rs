@@ -16,6 +16,8 @@ pub struct Text {
     out: Out,
     colour: bool,
     path: String,
+    /// The same, as it is printed.
+    painted: String,
     /// The last line that was printed of the file at `path`.
     printed: Option<Position>,
     /// Context below the last hit, held back since any of it may turn out to be a hit.
@@ -25,22 +27,27 @@ pub struct Text {
 impl Text {
     pub fn new(out: Out) -> Text {
         let colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
-        Text { out, colour, path: String::new(), printed: None, pending: VecDeque::new() }
+        let (path, painted) = Default::default();
+        Text { out, colour, path, painted, printed: None, pending: VecDeque::new() }
     }
 
+    fn painted(&self, style: Style, text: &str) -> String {
+        let style = if self.colour { style } else { Style::new() };
+        format!("{style}{}{style:#}", Inert(text))
+    }
+
+    #[inline]
     fn paint(&mut self, style: Style, text: &str) -> io::Result<()> {
         if self.colour || Inert(text).is_suspect() {
-            let style = if self.colour { style } else { Style::new() };
-            return write!(self.out, "{style}{}{style:#}", Inert(text));
+            return self.out.write_all(self.painted(style, text).as_bytes());
         }
         self.out.write_all(text.as_bytes())
     }
 
+    #[inline]
     fn place(&mut self, position: Position, separator: &[u8]) -> io::Result<()> {
         self.printed = Some(position);
-        let path = std::mem::take(&mut self.path);
-        self.paint(PATH, &path)?;
-        self.path = path;
+        self.out.write_all(self.painted.as_bytes())?;
         self.out.write_all(&separator[..1])?;
         self.paint(NUMBER, itoa::Buffer::new().format(position.line))?;
         self.out.write_all(separator)
@@ -89,6 +96,7 @@ impl Results for Text {
             self.release(None)?;
             has_gap = self.printed.take().is_some();
             hit.path.clone_into(&mut self.path);
+            self.painted = self.painted(PATH, hit.path);
         }
         self.release(Some(below[0]))?;
         has_gap |= self.printed.is_some_and(|printed| printed.line + 1 < positions[0].line);

@@ -1,6 +1,6 @@
 //! Tells formats apart. Prow strips `.gz` from names, so only the first bytes can.
 
-use memchr::memchr;
+use memchr::{memchr, memchr_iter};
 
 use super::stream::Stream;
 use super::{junit, tar};
@@ -93,7 +93,7 @@ impl Format {
         if tar::is_header(head) {
             return Some(Format::Tar);
         }
-        let has = |at: usize, magic| head.get(at..).is_some_and(|rest| rest.starts_with(magic));
+        let has = |at, magic: &[u8]| head.get(at) == magic.first() && head[at..].starts_with(magic);
         if let Some(&(.., format)) = MAGIC.iter().find(|(at, magic, _)| has(*at, magic)) {
             return Some(format);
         }
@@ -149,7 +149,9 @@ impl Format {
             return undecided;
         }
         // Comments are not waited out, since a live log can start with `#` too.
-        let mut lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+        let mut start = 0;
+        let ends = memchr_iter(b'\n', text).chain([text.len()]);
+        let mut lines = ends.map(|end| text[std::mem::replace(&mut start, end)..end].trim_ascii());
         let first =
             lines.find(|line| !matches!(*line, [] | b"---" | [b'#', ..])).unwrap_or_default();
         let key = first.strip_prefix(b"- ").unwrap_or(first);

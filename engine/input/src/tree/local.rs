@@ -1,5 +1,6 @@
 //! Folders on this machine.
 
+use std::ffi::{OsStr, OsString};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{fs, io, iter};
@@ -29,8 +30,9 @@ impl Local {
         Local { path, id: shown(&real), roots: Arc::new(Mutex::new(vec![real.clone()])), real }
     }
 
-    fn kind(&self, entry: &fs::DirEntry) -> io::Result<Kind> {
-        let (path, mut kind) = (entry.path(), entry.file_type()?);
+    fn kind(&self, name: &OsStr, mut kind: fs::FileType) -> io::Result<Kind> {
+        let mut path = PathBuf::with_capacity(self.path.as_os_str().len() + 1 + name.len());
+        path.extend([self.path.as_os_str(), name]);
         let skip = |reason| Ok(Kind::Skipped(Problem::with_file(shown(&path), reason)));
         if kind.is_symlink() {
             let target = match path.canonicalize() {
@@ -55,7 +57,7 @@ impl Local {
         if !kind.is_dir() {
             return skip("not a regular file");
         }
-        let (real, roots) = (self.real.join(entry.file_name()), self.roots.clone());
+        let (real, roots) = (self.real.join(name), self.roots.clone());
         Ok(Kind::Folder(Arc::new(Local { path, id: shown(&real), real, roots })))
     }
 }
@@ -78,13 +80,15 @@ impl Folder for Local {
     }
 
     fn children(&self) -> io::Result<Vec<Node>> {
-        let mut entries = fs::read_dir(&self.path)?.collect::<io::Result<Vec<_>>>()?;
-        entries.sort_by_cached_key(fs::DirEntry::file_name);
-        let node = |entry: fs::DirEntry| Node {
-            name: shown(entry.file_name().as_ref()),
-            kind: self.kind(&entry).unwrap_or_else(|error| {
-                Kind::Problem(Problem::with_file(shown(&entry.path()), error))
+        let named = |entry: fs::DirEntry| (entry.file_name(), entry.file_type());
+        let entries = fs::read_dir(&self.path)?.map(|entry| entry.map(named));
+        let mut entries = entries.collect::<io::Result<Vec<_>>>()?;
+        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        let node = |(name, kind): (OsString, io::Result<_>)| Node {
+            kind: kind.and_then(|kind| self.kind(&name, kind)).unwrap_or_else(|error| {
+                Kind::Problem(Problem::with_file(shown(&self.path.join(&name)), error))
             }),
+            name: name.into_string().unwrap_or_else(|name| shown(name.as_ref())),
         };
         Ok(entries.into_iter().map(node).collect())
     }

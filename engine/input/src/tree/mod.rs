@@ -99,7 +99,7 @@ impl Node {
         if folder.is_empty() {
             self
         } else {
-            Node { name: format!("{folder}/{}", self.name), ..self }
+            Node { name: [folder, "/", &self.name].concat(), ..self }
         }
     }
 
@@ -147,5 +147,5 @@ pub(crate) fn sort(nodes: &mut [Node]) {
 
 /// The last part of a path.
 pub(crate) fn base_name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
+    memchr::memrchr(b'/', path.as_bytes()).map_or(path, |slash| &path[slash + 1..])
 }

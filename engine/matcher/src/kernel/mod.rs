@@ -32,7 +32,7 @@ pub(crate) struct Vector {
     pub slots: usize,
     /// The most needles that the tables hold well.
     pub capacity: usize,
-    survey: unsafe fn(&[u8]) -> Survey,
+    survey: unsafe fn(&[u8], usize) -> Survey,
     filter: unsafe fn(&Tables, &[u8], usize, &mut Marks) -> Survey,
     probe: unsafe fn(&Bloom, &[u8]) -> u64,
 }
@@ -73,11 +73,14 @@ impl Kernel {
         unsafe { probe(bloom, text) }
     }
 
-    pub(crate) fn survey(&self, text: &[u8]) -> Survey {
-        let Some(vector) = self.vector else { return Survey::portably(text) };
+    /// Surveys the first `len` bytes of `text`.
+    pub(crate) fn survey(&self, text: &[u8], len: usize) -> Survey {
+        let Some(vector) = self.vector else { return Survey::portably(&text[..len]) };
         let mut survey = Survey::default();
-        // SAFETY: a `Vector` is made only after its instructions were detected.
-        text.chunks(SWEEP).for_each(|part| survey += unsafe { (vector.survey)(part) });
+        for start in (0..len).step_by(SWEEP) {
+            // SAFETY: a `Vector` is made only after its instructions were detected.
+            survey += unsafe { (vector.survey)(&text[start..], SWEEP.min(len - start)) };
+        }
         survey
     }
 }
@@ -127,10 +130,10 @@ macro_rules! detect {
         pub(super) fn detect() -> Option<super::Vector> {
             use super::sweep::{Marks, Survey, Tables, sweep};
             $(#[target_feature(enable = $feature)])+
-            fn survey(text: &[u8]) -> Survey {
+            fn survey(text: &[u8], len: usize) -> Survey {
                 let mut marks = Marks::NONE;
                 // SAFETY: this function has the instructions enabled.
-                unsafe { sweep::<$lanes>(&[], &[[0; SLOTS]; _], text, text.len(), &mut marks) }
+                unsafe { sweep::<$lanes>(&[], &[[0; SLOTS]; _], text, len, &mut marks) }
             }
             $(#[target_feature(enable = $feature)])+
             fn filter(tables: &Tables, text: &[u8], len: usize, marks: &mut Marks) -> Survey {

@@ -75,7 +75,9 @@ impl Probe {
     pub fn slots(self, units: &[Unit], slots: usize) -> u128 {
         let [first, second] = self.offsets();
         let [a, b] = [first, second].map(|at| units.get(at).copied().unwrap_or(Unit::ANY));
-        if b == Unit::ANY {
+        let open = a.mask.count_zeros() + if first == second { 0 } else { b.mask.count_zeros() };
+        // So many pairs leave few slots out, if any.
+        if open > 8 || b == Unit::ANY {
             return u128::MAX >> (SLOTS - slots);
         }
         let b = if first == second { Unit::byte(0) } else { b };

@@ -18,7 +18,7 @@ pub(crate) const STEP: usize = 64;
 /// The most positions of one sweep.
 pub(crate) const SWEEP: usize = 64 * STEP;
 /// How far ahead the loop asks for memory.
-const PREFETCH: usize = 64 * 1024;
+const PREFETCH: usize = 32 * 1024;
 
 /// For each probe and each slot, a bit for each bucket that refuses it.
 pub(crate) type Tables = [[u8; SLOTS]; PROBES];
@@ -103,6 +103,8 @@ pub(super) unsafe fn sweep<V: Lanes>(
 ) -> Survey {
     const SPAN: usize = STEP + WINDOW - 1;
     let whole = len.min(SWEEP).min(text.len().saturating_sub(WINDOW - 1)) / STEP;
+    // What follows a small text is somebody else's memory.
+    let ahead = if text.len() > PREFETCH { PREFETCH } else { 0 };
     // SAFETY: the caller vouches for the instructions.
     unsafe {
         let mut loaded = [V::table(&tables[0]); PROBES];
@@ -117,7 +119,7 @@ pub(super) unsafe fn sweep<V: Lanes>(
         };
         for i in 0..whole {
             let text = &text[i * STEP..][..SPAN];
-            V::prefetch(text.as_ptr().wrapping_add(PREFETCH));
+            V::prefetch(text.as_ptr().wrapping_add(ahead));
             note(i, step(probes, &loaded, text, &mut least));
         }
         for i in whole..len.div_ceil(STEP) {

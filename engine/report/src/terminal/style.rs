@@ -3,6 +3,7 @@
 use std::fmt;
 
 use anstyle::{AnsiColor, Style};
+use wide::u8x16;
 
 /// What stops the program.
 pub const ERROR: Style = AnsiColor::Red.on_default().bold();
@@ -27,16 +28,20 @@ pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub struct Inert<'a>(pub &'a str);
 
 impl Inert<'_> {
-    /// Whether the text may have anything to escape. Each chunk is one vector operation.
+    /// Whether the text may have anything to escape.
+    #[inline]
     pub fn is_suspect(&self) -> bool {
-        let suspect = |byte: u8| (byte < b' ') & (byte != b'\t') | (byte == 0x7f) | (byte == 0xc2);
-        let any =
-            |bytes: &[u8]| bytes.iter().fold(0, |any, &byte| any | u8::from(suspect(byte))) != 0;
         let bytes = self.0.as_bytes();
-        match bytes.last_chunk::<16>() {
-            Some(last) => bytes.as_chunks::<16>().0.iter().chain([last]).any(|chunk| any(chunk)),
-            None => any(bytes),
-        }
+        let Some(last) = bytes.last_chunk() else {
+            return bytes.iter().any(|b| !matches!(b, b' '..=b'~'));
+        };
+        let suspects = |chunk: &[u8; 16]| {
+            let bytes = u8x16::from_array(*chunk);
+            let is = |byte| bytes.simd_eq(u8x16::splat(byte));
+            // 0xC2 starts the second range of controls.
+            bytes.min(u8x16::splat(0x1f)).simd_eq(bytes) & !is(b'\t') | is(0x7f) | is(0xc2)
+        };
+        bytes.as_chunks().0.iter().fold(suspects(last), |any, chunk| any | suspects(chunk)).any()
     }
 }
 

@@ -3,10 +3,14 @@
 use std::io;
 use std::ops::Range;
 
-use memchr::{memchr, memchr_iter, memchr2, memchr3, memmem};
+use memchr::{memchr_iter, memmem};
+use wide::u8x32;
 
 use super::markup::{CDATA, CDATA_END};
 use crate::origin::{Decode, Origin, Origins};
+
+/// What Go leaves of the start of a colour code: XML has no ESC, so it writes U+FFFD.
+const LOST: &[u8] = "\u{fffd}[".as_bytes();
 
 /// The value of an attribute or the body of an element.
 pub struct Passage {
@@ -91,73 +95,99 @@ impl<'a> Escaped<'a> {
 
     /// Appends the next line, without its LF.
     fn line(&mut self, out: &mut Vec<u8>) -> Ending {
-        let start = out.len();
+        let (start, mut rest, mut has_lost) = (out.len(), self.rest, false);
         let ending = loop {
-            let plain = match self.in_cdata {
-                true => memchr2(b'\n', b']', self.rest),
-                false => memchr3(b'\n', b'&', b'<', self.rest),
+            rest = match self.in_cdata {
+                true => copy_until(rest, [b'\n', b']', LOST[0]], out),
+                false => copy_until(rest, [b'\n', b'&', b'<', LOST[0]], out),
             };
-            out.extend_from_slice(self.take(plain.unwrap_or(self.rest.len())));
-            let switch = if self.in_cdata { CDATA_END } else { CDATA };
-            match self.rest {
+            match rest {
                 [] => break Ending::Passage,
-                [b'\n', ..] => {
-                    self.take(1);
+                [b'\n', after @ ..] => {
+                    rest = after;
                     break Ending::Literal;
                 }
-                [b'&', name @ ..] if let Some((character, len)) = reference(name) => {
-                    self.take(1 + len);
+                [b'&', name @ ..] if let Some((character, after)) = reference(name) => {
+                    rest = after;
                     match character {
                         '\n' => break Ending::Reference,
                         ..'\u{80}' => out.push(character as u8),
-                        _ => out.extend(character.encode_utf8(&mut [0; 4]).bytes()),
+                        _ => {
+                            has_lost = true;
+                            out.extend(character.encode_utf8(&mut [0; 4]).bytes());
+                        }
                     }
                 }
-                rest if rest.starts_with(switch) => {
-                    self.take(switch.len());
-                    self.in_cdata = !self.in_cdata;
+                _ if let Some(after) =
+                    rest.strip_prefix(if self.in_cdata { CDATA_END } else { CDATA }) =>
+                {
+                    (rest, self.in_cdata) = (after, !self.in_cdata);
                 }
-                _ => out.extend_from_slice(self.take(1)),
+                [byte, after @ ..] => {
+                    (rest, has_lost) = (after, has_lost || *byte == LOST[0]);
+                    out.push(*byte);
+                }
             }
         };
-        restore_colours(out, start);
+        self.rest = rest;
+        if has_lost {
+            restore_colours(out, start);
+        }
         ending
     }
-
-    fn take(&mut self, len: usize) -> &'a [u8] {
-        self.rest.split_off(..len).expect("the bytes were seen")
-    }
 }
 
-/// The character that the bytes after an `&` stand for, and how many they are. An entity that the
+/// Appends `text` up to the first of `stops`, and returns the rest. Escapes come every few dozen
+/// bytes, where calls to search and to copy would cost more than their work.
+#[inline(always)]
+fn copy_until<'a, const N: usize>(
+    mut text: &'a [u8],
+    stops: [u8; N],
+    out: &mut Vec<u8>,
+) -> &'a [u8] {
+    while let Some((chunk, after)) = text.split_first_chunk::<32>() {
+        let (bytes, known) = (u8x32::from_array(*chunk), out.len());
+        let is_stop = |any: u8x32, &stop: &u8| any | bytes.simd_eq(u8x32::splat(stop));
+        let found = stops.iter().fold(u8x32::splat(0), is_stop).to_bitmask();
+        out.extend_from_slice(chunk);
+        if found != 0 {
+            out.truncate(known + found.trailing_zeros() as usize);
+            return &text[found.trailing_zeros() as usize..];
+        }
+        text = after;
+    }
+    let len = text.iter().position(|byte| stops.contains(byte)).unwrap_or(text.len());
+    out.extend_from_slice(&text[..len]);
+    &text[len..]
+}
+
+/// The character that the bytes after an `&` stand for, and what follows them. An entity that the
 /// document declares stays as it is written, so none is ever fetched or expanded.
-fn reference(bytes: &[u8]) -> Option<(char, usize)> {
-    let len = bytes.iter().take(12).position(|&byte| byte == b';')?;
-    let number = |digits: &[u8], radix| {
-        let add = |sum: u32, &digit: &u8| {
-            sum.checked_mul(radix)?.checked_add(char::from(digit).to_digit(radix)?)
-        };
-        char::from_u32(digits.iter().try_fold(0, add).filter(|_| !digits.is_empty())?)
-    };
-    let character = match &bytes[..len] {
-        [b'#', b'x' | b'X', digits @ ..] => number(digits, 16)?,
-        [b'#', digits @ ..] => number(digits, 10)?,
-        b"quot" => '"',
-        b"apos" => '\'',
-        b"lt" => '<',
-        b"gt" => '>',
-        b"amp" => '&',
-        _ => return None,
-    };
-    Some((character, len + 1))
+#[inline(always)]
+fn reference(bytes: &[u8]) -> Option<(char, &[u8])> {
+    fn number(digits: &[u8], radix: u32) -> Option<(char, &[u8])> {
+        let mut sum = 0u32;
+        for (at, &digit) in digits.iter().enumerate().take(12) {
+            if digit == b';' && at > 0 {
+                return Some((char::from_u32(sum)?, &digits[at + 1..]));
+            }
+            sum = sum.checked_mul(radix)?.checked_add(char::from(digit).to_digit(radix)?)?;
+        }
+        None
+    }
+    let named = |name: &[u8], character| Some((character, bytes.strip_prefix(name)?));
+    match bytes {
+        [b'#', b'x' | b'X', digits @ ..] => number(digits, 16),
+        [b'#', digits @ ..] => number(digits, 10),
+        _ => (named(b"quot;", '"').or_else(|| named(b"apos;", '\'')))
+            .or_else(|| named(b"lt;", '<'))
+            .or_else(|| named(b"gt;", '>'))
+            .or_else(|| named(b"amp;", '&')),
+    }
 }
 
-/// XML has no ESC, so Go writes U+FFFD in its place. Puts it back before colour codes.
+/// Puts ESC back before the colour codes from `start` on.
 fn restore_colours(out: &mut Vec<u8>, start: usize) {
-    const LOST: &[u8] = "\u{fffd}[".as_bytes();
-    if memchr(LOST[0], &out[start..]).is_none() {
-        return;
-    }
     let (line, mut copied) = (out.split_off(start), 0);
     for at in memmem::find_iter(&line, LOST) {
         let mut code = line[at + LOST.len()..].iter();
