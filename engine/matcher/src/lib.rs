@@ -22,7 +22,8 @@
 //! 1. `extract` derives from each pattern some *clauses*: sets of *needles*, short byte strings
 //!    with holes, of which every match holds one.
 //! 2. `plan` picks each pattern's rarest clause by a `model` of the log, and deals the needles
-//!    out to *sieves*, which look for a few rare bytes of each at close to the speed of memory.
+//!    out to *sieves*, which look for a few rare bytes of each at close to the speed of memory:
+//!    a vector filter for up to a few hundred, and a hash table for more.
 //! 3. Where a whole needle occurs, `confirm` runs that one pattern on that one line.
 //! 4. `tuner` counts the work that led nowhere. When that passes the price of a new plan, the
 //!    text that caused it joins the model and the thread plans again. Plans change the speed,

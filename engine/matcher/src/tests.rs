@@ -159,6 +159,28 @@ fn needle_is_found_at_every_alignment_and_at_both_ends() {
 }
 
 #[test]
+fn each_length_of_key_finds_its_needles_at_every_alignment() {
+    for len in [4, 11, 22, 23, 40] {
+        let word = |n: usize| format!("{n:03}Q").repeat(10)[..len].to_string();
+        let patterns: Vec<_> = (0..600).map(word).collect();
+        let lines = (0..70).map(|padding| "x".repeat(padding) + &patterns[padding * 8]);
+        let log = lines.collect::<Vec<_>>().join("\n");
+        assert_eq!(find(&patterns, log.as_bytes(), Kernel::default(), 500, false).len(), 70);
+        assert_agrees(&patterns, log.as_bytes(), 500, false);
+    }
+}
+
+#[test]
+fn colour_far_into_a_long_line_is_removed_and_counts_nothing_twice() {
+    let patterns = ["QZ".to_string(), "timed out waiting".to_string()];
+    for padding in [4090, 4096, 9000, 20_000] {
+        let filler = "x".repeat(padding);
+        let log = format!("QZ\n{filler}\nQZ{filler}timed \x1b[1mout waiting\n\nQZ");
+        assert_agrees(&patterns, log.as_bytes(), 3000, false);
+    }
+}
+
+#[test]
 fn perl_classes_and_word_boundaries_are_ascii() {
     assert_eq!(lines_matching(r"^\d$", "7\n٧\n"), ["7"]);
     assert_eq!(lines_matching(r"^\W\S$", "é\u{a0}\nab\n"), ["é\u{a0}"]);

@@ -191,7 +191,7 @@ impl<'a> Collector<'a> {
             captures.extend(hits.captures[stored.captures.clone()].iter().map(capture));
             let at = stored.line;
             let case = hits.test(at).map(|index| &tests[index]);
-            let hit = Hit {
+            let mut hit = Hit {
                 signature: id,
                 path: &log.path,
                 line: hits.positions[at].line,
@@ -203,15 +203,18 @@ impl<'a> Collector<'a> {
                 step: log.step.as_ref().map(|step| step.name.as_str()),
                 test: case.map(|case| &case.test),
             };
-            let with = |context| {
+            let around = |context| {
                 let around = hits.around(at, context);
-                Hit { before: &lines[around.start..at], after: &lines[at + 1..around.end], ..hit }
+                (&lines[around.start..at], &lines[at + 1..around.end])
             };
-            self.sessions.on_hit(&run, &with(hits.context), &mut opinions);
+            (hit.before, hit.after) = around(hits.context);
+            self.sessions.on_hit(&run, &hit, &mut opinions);
             if let Some(ledger) = &mut self.ledger {
-                ledger.hit(&with(options.kept()), case, stamp, &opinions);
+                (hit.before, hit.after) = around(options.kept());
+                ledger.hit(&hit, case, stamp, &opinions);
             }
-            let (hit, signature) = (with(options.shown()), &search.signatures[id]);
+            (hit.before, hit.after) = around(options.shown());
+            let signature = &search.signatures[id];
             let positions = &hits.positions[at - hit.before.len()..=at + hit.after.len()];
             self.sink.hit(&Reported {
                 hit,

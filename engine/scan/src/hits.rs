@@ -143,6 +143,7 @@ impl Hits {
     }
 
     /// A line with its context, which ends where its test does.
+    #[inline]
     pub fn around(&self, line: usize, context: Overlap) -> Range<usize> {
         let is_near = |&other: &usize| self.test(other) == self.test(line);
         let above = (0..line).rev().take(context.above).take_while(is_near).count();

@@ -11,6 +11,9 @@
 //! 2. Make a [`Scanner`] of them, once.
 //! 3. [Scan](Scanner::scan) some [`Inputs`] into a [`Sink`] of your own.
 //!
+//! The built-in signatures are in the crate `sigsift-corpus`, and the shipped plugins in
+//! `sigsift-plugins`.
+//!
 //! ```no_run
 #![doc = include_str!("../examples/scan_with_plugin.rs")]
 //! ```
@@ -33,9 +36,9 @@ pub use check::Checked;
 pub use hits::Position;
 pub use meter::{Profile, SignatureCost};
 pub use scanner::{Error, Options, Scanner};
-pub use sigsift_host::{Cache, Limits, Plugin};
-pub use sigsift_input::{InputOptions, Inputs, Selection};
+pub use sigsift_host::{Cache, Limits, LoadError, Plugin};
+pub use sigsift_input::{InputError, InputOptions, Inputs, Log, Selection};
 pub use sigsift_matcher::Kernel;
 pub use sigsift_model as model;
-pub use sigsift_signatures::{Signature, SignatureSet};
+pub use sigsift_signatures::{Builder, Diagnostics, Signature, SignatureSet};
 pub use sink::{PluginUsage, Reported, Sink, Summary};

@@ -56,10 +56,7 @@ impl Words for __m256i {
         fn times(self, other: Self) -> Self { _mm256_mullo_epi32(self, other) }
         fn shift_left(self, by: Self) -> Self { _mm256_sllv_epi32(self, by) }
         fn shift_right(self, by: Self) -> Self { _mm256_srlv_epi32(self, by) }
-        fn gather(self, table: &[u32]) -> Self {
-            let index = self.and(Self::fill(table.len() as u32 - 1));
-            _mm256_i32gather_epi32::<4>(table.as_ptr().cast(), index)
-        }
+        fn write(self, words: &mut [[u8; 4]]) { _mm256_storeu_si256(words[..8].as_mut_ptr().cast(), self) }
         fn equal(self, other: Self) -> u64 {
             _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpeq_epi32(self, other))) as u64
         }

@@ -58,10 +58,7 @@ impl Words for __m512i {
         fn times(self, other: Self) -> Self { _mm512_mullo_epi32(self, other) }
         fn shift_left(self, by: Self) -> Self { _mm512_sllv_epi32(self, by) }
         fn shift_right(self, by: Self) -> Self { _mm512_srlv_epi32(self, by) }
-        fn gather(self, table: &[u32]) -> Self {
-            let index = self.and(Self::fill(table.len() as u32 - 1));
-            _mm512_i32gather_epi32::<4>(index, table.as_ptr().cast())
-        }
+        fn write(self, words: &mut [[u8; 4]]) { _mm512_storeu_si512(words[..16].as_mut_ptr().cast(), self) }
         fn equal(self, other: Self) -> u64 { _mm512_cmpeq_epi32_mask(self, other).into() }
     }
 }

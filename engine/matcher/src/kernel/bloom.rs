@@ -2,8 +2,6 @@
 
 use crate::needle::CASE;
 
-const WORD_BITS: u32 = 22;
-
 /// A vector of 32-bit words.
 ///
 /// # Safety
@@ -22,8 +20,8 @@ pub(super) trait Words: Copy {
     unsafe fn times(self, other: Self) -> Self;
     unsafe fn shift_left(self, by: Self) -> Self;
     unsafe fn shift_right(self, by: Self) -> Self;
-    /// Looks up each word, modulo the length of `table`. That must be a power of two below 2^31.
-    unsafe fn gather(self, table: &[u32]) -> Self;
+    /// Fills the first [`Words::COUNT`] words, and panics if there are fewer.
+    unsafe fn write(self, words: &mut [[u8; 4]]);
     /// A bit for each pair of words that are equal.
     unsafe fn equal(self, other: Self) -> u64;
 }
@@ -67,7 +65,7 @@ pub(crate) struct Bloom {
 impl Bloom {
     /// An empty filter with room for `count` keys.
     pub fn new(count: usize, keys: Keys) -> Bloom {
-        let words = (count * 2 / 3).next_power_of_two().clamp(1 << 10, 1 << WORD_BITS);
+        let words = (count * 2 / 3).next_power_of_two().clamp(1 << 10, 1 << 22);
         Bloom { words: vec![0; words].into(), keys }
     }
 
@@ -79,8 +77,8 @@ impl Bloom {
     #[inline]
     pub fn place(&self, digest: u32) -> (usize, u32) {
         // SAFETY: plain words need no special instructions.
-        let (word, bits) = unsafe { place(digest) };
-        (word as usize & (self.words.len() - 1), bits)
+        let (word, bits) = unsafe { self.places(digest) };
+        (word as usize, bits)
     }
 
     pub fn insert(&mut self, digest: u32) {
@@ -112,16 +110,44 @@ impl Bloom {
     #[inline(always)]
     unsafe fn probe_for<W: Words>(&self, keys: Keys, text: &[u8]) -> u64 {
         let Some(text) = text.get(..64 * keys.spacing() + keys.len()) else { return u64::MAX };
-        let mut marks = 0;
-        for first in (0..64 / W::COUNT).map(|vector| vector * W::COUNT) {
-            // SAFETY: the caller vouches for the instructions, and `new` for the table's length.
-            unsafe {
-                let (word, bits) = place(digest::<W>(keys, &text[first * keys.spacing()..]));
-                let word = word.gather(&self.words);
-                marks |= word.either(bits).equal(word) << first;
+        let firsts = || (0..64 / W::COUNT).map(|vector| vector * W::COUNT);
+        let (mut words, mut wanted, mut marks) = ([[0; 4]; 64], [[0; 4]; 64], 0);
+        // SAFETY: the caller vouches for the instructions, and `places` gives valid indexes.
+        unsafe {
+            for first in firsts() {
+                let (word, bits) = self.places(digest::<W>(keys, &text[first * keys.spacing()..]));
+                word.write(&mut words[first..]);
+                bits.write(&mut wanted[first..]);
+            }
+            // Plain loads are faster than the instructions that gather.
+            for word in &mut words {
+                *word = self.words.get_unchecked(u32::from_le_bytes(*word) as usize).to_le_bytes();
+            }
+            for first in firsts() {
+                let word = W::read(words[first..].as_flattened());
+                marks |= word.either(W::read(wanted[first..].as_flattened())).equal(word) << first;
             }
         }
         marks
+    }
+
+    /// [`Bloom::place`] for a vector of keys. Each index is below the number of words.
+    ///
+    /// # Safety
+    ///
+    /// The CPU must have the instructions of `W`.
+    #[inline(always)]
+    unsafe fn places<W: Words>(&self, digest: W) -> (W, W) {
+        // SAFETY: the caller vouches for the instructions.
+        unsafe {
+            let mixed = digest.plus(digest.shift_right(W::fill(15))).times(W::fill(0xc2b2_ae35));
+            let mut bits = W::fill(0);
+            for skip in [0, 5, 10] {
+                let bit = digest.shift_left(W::fill(skip)).shift_right(W::fill(27));
+                bits = bits.either(W::fill(1).shift_left(bit));
+            }
+            (mixed.shift_right(W::fill(32 - self.words.len().ilog2())), bits)
+        }
     }
 }
 
@@ -147,22 +173,6 @@ unsafe fn digest<W: Words>(keys: Keys, text: &[u8]) -> W {
     }
 }
 
-/// # Safety
-///
-/// The CPU must have the instructions of `W`.
-#[inline(always)]
-unsafe fn place<W: Words>(digest: W) -> (W, W) {
-    // SAFETY: the caller vouches for the instructions.
-    unsafe {
-        let mixed = digest.plus(digest.shift_right(W::fill(15))).times(W::fill(0xc2b2_ae35));
-        let mut bits = W::fill(0);
-        for top in [digest, digest.shift_left(W::fill(5)), mixed] {
-            bits = bits.either(W::fill(1).shift_left(top.shift_right(W::fill(27))));
-        }
-        (mixed.shift_right(W::fill(32 - WORD_BITS)), bits)
-    }
-}
-
 #[allow(unused_unsafe, reason = "the macro is made for intrinsics")]
 impl Words for u32 {
     const COUNT: usize = 1;
@@ -176,7 +186,7 @@ impl Words for u32 {
         fn times(self, other: u32) -> u32 { self.wrapping_mul(other) }
         fn shift_left(self, by: u32) -> u32 { self << by }
         fn shift_right(self, by: u32) -> u32 { self >> by }
-        fn gather(self, table: &[u32]) -> u32 { table[self as usize & (table.len() - 1)] }
+        fn write(self, words: &mut [[u8; 4]]) { words[0] = self.to_le_bytes() }
         fn equal(self, other: u32) -> u64 { u64::from(self == other) }
     }
 }

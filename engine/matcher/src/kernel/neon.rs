@@ -1,4 +1,4 @@
-//! NEON, which looks up 16 bytes in a table of 64 with one instruction, and has no gather.
+//! NEON, which looks up 16 bytes in a table of 64 with one instruction.
 
 use std::arch::aarch64::*;
 
@@ -56,10 +56,8 @@ impl Words for uint32x4_t {
         fn times(self, other: Self) -> Self { vmulq_u32(self, other) }
         fn shift_left(self, by: Self) -> Self { vshlq_u32(self, vreinterpretq_s32_u32(by)) }
         fn shift_right(self, by: Self) -> Self { vshlq_u32(self, vnegq_s32(vreinterpretq_s32_u32(by))) }
-        fn gather(self, table: &[u32]) -> Self {
-            let mut indexes = [0; 4];
-            vst1q_u32(indexes.as_mut_ptr(), self);
-            vld1q_u32(indexes.map(|index| index.gather(table)).as_ptr())
+        fn write(self, words: &mut [[u8; 4]]) {
+            vst1q_u8(words[..4].as_mut_ptr().cast(), vreinterpretq_u8_u32(self))
         }
         fn equal(self, other: Self) -> u64 {
             vaddvq_u32(vandq_u32(vceqq_u32(self, other), vld1q_u32([1, 2, 4, 8].as_ptr()))).into()

@@ -43,8 +43,7 @@ impl Sieve {
         let mut sieves = Vec::new();
         // Long keys halve the work, unless they leave so many needles that others are asked too.
         let left = || needles.iter().filter(|(_, units)| !strided::fits(units, Keys::Long)).count();
-        let keys =
-            if needles.len() > roomy && left() <= 2 * roomy { Keys::Long } else { Keys::Medium };
+        let keys = if needles.len() > roomy && left() <= roomy { Keys::Long } else { Keys::Medium };
         for (keys, crowded) in [(keys, roomy), (Keys::Short, 2 * roomy)] {
             if needles.len() > crowded {
                 sieves.extend(Strided::take(&mut needles, keys, model, kernel).map(Sieve::Strided));
