@@ -51,23 +51,18 @@ impl Context {
         }
         self.progress.gave_a_file(inputs);
         let mut log = log(name, &leaf);
-        let mut told = Vec::new();
-        match packed.unwrap_or_else(find) {
+        let (run, told) = match packed.unwrap_or_else(find) {
             Some(Packed { run, members, skipped, problems }) => {
                 log.members = Some(Arc::new(members));
-                told.push(Entry::Begin(run.into()));
-                told.extend(problems.into_iter().map(Entry::Problem));
-                told.extend(skipped.into_iter().map(Entry::Skipped));
+                let problems = problems.into_iter().map(Entry::Problem);
+                (run, problems.chain(skipped.into_iter().map(Entry::Skipped)).collect())
             }
-            None => told.push(Entry::Begin(Run {
-                id: leaf.path.clone(),
-                url: leaf.url(),
-                ..Run::default()
-            })),
-        }
-        told.into_iter()
-            .map(Item::Tell)
-            .chain([Item::File(log, leaf), Item::Tell(Entry::End)])
-            .collect()
+            None => (Run { id: leaf.path.clone(), url: leaf.url(), ..Run::default() }, Vec::new()),
+        };
+        let mut items = Vec::with_capacity(told.len() + 3);
+        items.push(Item::Tell(Entry::Begin(run.into())));
+        items.extend(told.into_iter().map(Item::Tell));
+        items.extend([Item::File(log, leaf), Item::Tell(Entry::End)]);
+        items
     }
 }
