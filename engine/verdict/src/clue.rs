@@ -15,6 +15,16 @@ pub const LAST_LINES: usize = 3;
 /// How much of a line a clue looks at.
 pub const MAX_LEN: usize = 400;
 
+/// What Prow, GitHub Actions and Jenkins print after every failure, and which would gather
+/// unrelated ones in a cluster.
+const LAST_WORDS: [&str; 5] = [
+    r#""component":"entrypoint""#,
+    "failed to execute wrapped command",
+    "Process completed with exit code",
+    "marked build as failure",
+    "Finished: FAILURE",
+];
+
 /// The clue in a cleaned and masked line, if enough of it stays the same.
 pub fn of(line: &str) -> Option<Clue> {
     let example = &line[..line.floor_char_boundary(MAX_LEN)];
@@ -37,8 +47,7 @@ pub fn of(line: &str) -> Option<Clue> {
         }
     }
     let letters = template.chars().filter(|c| c.is_alphabetic()).count();
-    // Prow ends the log of every failed step with the same line of its own.
-    (letters >= 8 && !example.contains(r#""component":"entrypoint""#))
+    (letters >= 8 && !LAST_WORDS.iter().any(|words| example.contains(words)))
         .then(|| Clue { template, example: example.into() })
 }
 
@@ -76,11 +85,16 @@ mod tests {
     }
 
     #[test]
-    fn last_word_of_prow_is_no_clue() {
-        assert_eq!(
-            template(r#"{"component":"entrypoint","error":"wrapped process failed"}"#),
-            None
-        );
+    fn last_word_of_a_ci_system_is_no_clue() {
+        for line in [
+            r#"{"component":"entrypoint","error":"wrapped process failed"}"#,
+            "error: failed to execute wrapped command: exit status 1",
+            "##[error]Process completed with exit code 1.",
+            "Build step 'Execute shell' marked build as failure",
+            "Finished: FAILURE",
+        ] {
+            assert_eq!(template(line), None, "{line}");
+        }
     }
 
     #[test]
