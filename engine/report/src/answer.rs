@@ -72,9 +72,8 @@ pub(crate) fn scope(report: &Report) -> Vec<String> {
         lines.push(format!("{} failed, {} passed{others}", counts.failed, counts.passed));
     }
     if counts.noun() == "log" && counts.runs > 1 && summary.files <= counts.runs {
-        lines.push(
-            "No metadata says which failed. To judge a folder as a whole, add --one-run".into(),
-        );
+        lines
+            .push("Each file was judged alone. To judge a folder as a whole, add --one-run".into());
     }
     if let Some(time) = report.split {
         lines.push(format!("Comparing the runs before and after {} UTC", minute(time)));
@@ -83,6 +82,11 @@ pub(crate) fn scope(report: &Report) -> Vec<String> {
 }
 
 impl Counts {
+    /// Whether any run failed or passed.
+    pub(crate) fn has_rates(&self) -> bool {
+        self.failed + self.passed > 0
+    }
+
     /// What to call a run.
     pub(crate) fn noun(&self) -> &'static str {
         if self.runs > 0 && self.unknown == self.runs { "log" } else { "run" }

@@ -116,8 +116,10 @@ impl<'a> Facts<'a> {
             facts.add(Topic::Groups, "owners", counted(&finding.owners));
         }
         facts.add(Topic::Bugs, "bugs", about.bugs.iter().cloned());
-        for (name, values) in &finding.captures {
-            // A value is often captured, grouped by and passed on by a plugin.
+        // A value is often captured, grouped by and passed on by a plugin. The plainest name stays.
+        let mut captures = Vec::from_iter(&finding.captures);
+        captures.sort_by_key(|(name, _)| name.contains('/'));
+        for (name, values) in captures {
             let items: Vec<_> = counted(values).collect();
             if facts.0.iter().all(|fact| fact.items != items) {
                 facts.add(Topic::Captures, name, items);

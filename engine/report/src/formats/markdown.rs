@@ -66,20 +66,26 @@ pub fn markdown(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn table(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let is_rated = report.counts.has_rates();
+    let head: &[_] = match is_rated {
+        true => &["Verdict", "Failed", "Passed", "Other", "Share of failures", "Hits"],
+        false => &["Verdict", "Seen in", "Hits"],
+    };
     if !report.findings.is_empty() {
-        writeln!(
-            out,
-            "\n| Finding | Kind | Verdict | Failed | Passed | Other | Share of failures | Hits |"
-        )?;
-        writeln!(out, "|---|---|--:|--:|--:|--:|--:|--:|")?;
+        writeln!(out, "\n| Finding | Kind | {} |", head.join(" | "))?;
+        writeln!(out, "|---|---|{}", "--:|".repeat(head.len()))?;
     }
     for finding in report.findings.iter().take(ROWS) {
         let it = &finding.overall;
         let names = [code(&finding.about.id), text(&finding.tags().join(", "))];
-        let counts = [it.verdict_runs, it.failed_runs, it.passed_runs, it.other_runs];
+        let runs: &[_] = match is_rated {
+            true => &[it.verdict_runs, it.failed_runs, it.passed_runs, it.other_runs],
+            false => &[it.verdict_runs, it.runs()],
+        };
         let cells = (names.iter().map(|name| name.replace('|', "\\|")))
-            .chain(counts.iter().map(u64::to_string))
-            .chain([percent(it.share_of_failures), finding.hits.to_string()]);
+            .chain(runs.iter().map(u64::to_string))
+            .chain(is_rated.then(|| percent(it.share_of_failures)))
+            .chain([finding.hits.to_string()]);
         writeln!(out, "| {} |", cells.collect::<Vec<_>>().join(" | "))?;
     }
     Ok(())

@@ -102,7 +102,7 @@ fn table(screen: &mut Screen, report: &Report, shown: &[&FindingReport], mut roo
     }
     let left_out = blocks.iter().filter(|block| !block.3).count();
 
-    let rated = report.counts.failed + report.counts.passed > 0;
+    let rated = report.counts.has_rates();
     let head: &[_] = if rated {
         &["verdict", "failed", "passed", "share"]
     } else {

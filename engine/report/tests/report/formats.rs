@@ -48,6 +48,23 @@ fn markdown_of_one_run_says_that_it_passed_or_gives_its_clues() {
 }
 
 #[test]
+fn markdown_of_plain_logs_has_no_rates_and_names_a_value_once() {
+    let log = |at| {
+        run("e2e", at).failing("oom").ended(Outcome::Unknown).edit(|it| {
+            for name in ["owners/pod", "pod"] {
+                it.findings[0].captures.entry(name.into()).or_default().add("web", 1, 9);
+            }
+        })
+    };
+    let text = written(|out| formats::markdown(&report([log(0), log(1)]), out));
+    assert!(
+        text.contains("| Seen in | Hits |\n|---|---|--:|--:|--:|\n| `oom` |  | 2 | 2 | 2 |"),
+        "{text}"
+    );
+    assert!(text.contains("- pod: web (2)") && !text.contains("owners/pod"), "{text}");
+}
+
+#[test]
 fn log_text_is_only_ever_code_in_markdown() {
     for report in [report(hostile()), report(hostile().into_iter().take(1))] {
         let text = written(|out| formats::markdown(&report, out));
