@@ -47,8 +47,10 @@ fn common_value_of_a_capture_outlasts_more_rare_ones_than_are_tracked() {
 
 #[test]
 fn only_the_first_findings_are_compared_and_each_lists_five_companions() {
-    let signatures = numbered(510, |n| format!("[[signature]]\nid = 's{n}'\nliteral = 'boom'"));
-    let logs = (0..60).map(|run| ["boom\n", "other\n"][run % 2].into());
+    let signatures =
+        numbered(510, |n| format!("[[signature]]\nid = 's{n}'\nliteral = 'boom {n}.'"));
+    let booms = numbered(510, |n| format!("boom {n}."));
+    let logs = (0..60).map(|run| [&booms, "other\n"][run % 2].into());
     let report = report(&runs(logs, &signatures));
     let company = report["findings"]
         .as_array()
