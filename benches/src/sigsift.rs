@@ -86,6 +86,15 @@ impl Sigsift {
         Ok(Timed { value: records, seconds: run.seconds })
     }
 
+    /// The seconds that one thread takes to judge `input` and write a report.
+    pub fn report(&self, set: &Set, input: &Path) -> Result<f64> {
+        let mut command = self.scan_of(["-j1", "--format=markdown", "-s"]);
+        let run = timed(|| Ok(command.args([&set.path, input]).output()?))?;
+        let complaint = String::from_utf8_lossy(&run.value.stderr);
+        ensure!(run.value.status.success(), "sigsift failed: {complaint}");
+        Ok(run.seconds)
+    }
+
     /// `sigsift scan` with `args`.
     pub fn scan_of<A: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = A>) -> Command {
         let mut command = Command::new(&self.path);

@@ -2,13 +2,14 @@
 
 use std::fs;
 use std::io::{self, Cursor, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
+use memchr::memmem;
 use quick_xml::events::Event;
 use walkdir::WalkDir;
 use zip::write::SimpleFileOptions;
@@ -69,11 +70,27 @@ pub fn run(bench: &Bench) -> Result<()> {
         (0..archive.len()).try_for_each(|index| drain(archive.by_index(index)?))
     })?;
 
-    let (folder, reports) = reports(bench)?;
-    let bytes = reports.iter().map(String::len).sum();
-    against(bench, "JUnit reports", &folder, bytes, "quick-xml", || {
+    let is_report =
+        |log: &&Vec<u8>| memmem::find(&log[..log.len().min(200)], b"<testsuite").is_some();
+    let real: Vec<_> = logs.iter().filter(is_report).cloned().collect();
+    let times = GENERATED / real.iter().map(Vec::len).sum::<usize>().max(1 << 20);
+    let real = std::iter::repeat_n(real, times.max(1)).flatten().collect();
+    junit(bench, "generated JUnit reports", generated_reports(bench)?)?;
+    junit(bench, "the JUnit reports among the logs, repeated", real)
+}
+
+fn junit(bench: &Bench, what: &str, reports: Vec<Vec<u8>>) -> Result<()> {
+    if reports.is_empty() {
+        println!("\nThere is nothing to time as {what}.");
+        return Ok(());
+    }
+    let folder = bench.work.folder("junit")?;
+    for (number, report) in reports.iter().enumerate() {
+        fs::write(folder.join(format!("{number}.xml")), report)?;
+    }
+    against(bench, what, &folder, reports.iter().map(Vec::len).sum(), "quick-xml", || {
         for report in &reports {
-            let mut reader = quick_xml::Reader::from_str(report);
+            let mut reader = quick_xml::Reader::from_reader(&report[..]);
             while reader.read_event()? != Event::Eof {}
         }
         Ok(())
@@ -94,8 +111,8 @@ fn logs(bench: &Bench) -> Result<Vec<Vec<u8>>> {
 }
 
 /// Reports as Go writes them, in which every tenth test fails with a piece of the text.
-fn reports(bench: &Bench) -> Result<(PathBuf, Vec<String>)> {
-    let (folder, mut reports) = (bench.work.folder("junit")?, Vec::new());
+fn generated_reports(bench: &Bench) -> Result<Vec<Vec<u8>>> {
+    let mut reports = Vec::new();
     for text in blocks(&bench.text.bytes, 2 << 20).take(GENERATED >> 21) {
         let mut report = String::from("<testsuite name=\"e2e\">\n");
         for (number, output) in blocks(text, 8 << 10).enumerate() {
@@ -105,10 +122,9 @@ fn reports(bench: &Bench) -> Result<(PathBuf, Vec<String>)> {
             report += &format!("{}<failure>{output}</failure></testcase>\n", case(0));
         }
         report += "</testsuite>\n";
-        fs::write(folder.join(format!("{}.xml", reports.len())), &report)?;
-        reports.push(report);
+        reports.push(report.into_bytes());
     }
-    Ok((folder, reports))
+    Ok(reports)
 }
 
 fn gzip(bytes: &[u8]) -> Result<Vec<u8>> {
@@ -133,10 +149,20 @@ fn against(
 ) -> Result<()> {
     let total = size(bytes as u64);
     let caption = format!(
-        "GB/s on one thread, on {total} as {what}: the whole process against decoding alone."
+        "GB/s on {total} as {what}: the whole process against decoding alone, which has one thread."
     );
-    print_header(&caption, &["sigsift", library, "Ratio"]);
-    bench.rows(|set| duel(bench, set, input, bytes, 1, || Ok(timed(&mut decode)?.seconds)))
+    print_header(&caption, &["`-j1 --count`", library, "Ratio", "With `-j2`", "With a report"]);
+    bench.rows(|set| {
+        let mut ratio = |ours: &dyn Fn() -> Result<f64>| {
+            Duel::run(bench.rounds, || Ok([ours()?, timed(&mut decode)?.seconds]))
+        };
+        let count = |threads| Ok(bench.sigsift.count(set, input, threads)?.seconds);
+        let (one, two) = (ratio(&|| count(1))?, ratio(&|| count(2))?);
+        let report = ratio(&|| bench.sigsift.report(set, input))?;
+        let [ours, theirs] = one.seconds.map(|seconds| speed(bytes, seconds));
+        let ratios = [one, two, report].map(|duel| duel.ratio_and_range());
+        Ok([ours, theirs].into_iter().chain(ratios).collect())
+    })
 }
 
 fn against_ripgrep(bench: &Bench, folder: &Path, bytes: usize) -> Result<()> {
@@ -148,7 +174,7 @@ fn against_ripgrep(bench: &Bench, folder: &Path, bytes: usize) -> Result<()> {
         command.args(["--no-config", "--no-unicode", "--no-ignore", "-j2", "-zac", "-f"]);
         command.args([&set.path, folder]).args(["--regex-size-limit=2G", "--dfa-size-limit=2G"]);
         let mut is_slow = false;
-        let cells = duel(bench, set, folder, bytes, 2, || {
+        let cells = duel(bench, set, folder, bytes, || {
             let run = timed(|| crate::peers::capped(&mut command, bench.cap))?;
             is_slow = run.value.is_none();
             ensure!(!is_slow);
@@ -164,10 +190,9 @@ fn duel(
     set: &Set,
     input: &Path,
     bytes: usize,
-    threads: usize,
     mut theirs: impl FnMut() -> Result<f64>,
 ) -> Result<Vec<String>> {
-    let round = || Ok([bench.sigsift.count(set, input, threads)?.seconds, theirs()?]);
+    let round = || Ok([bench.sigsift.count(set, input, 2)?.seconds, theirs()?]);
     let duel = Duel::run(bench.rounds, round)?;
     Ok(vec![speed(bytes, duel.seconds[0]), speed(bytes, duel.seconds[1]), duel.ratio_and_range()])
 }

@@ -53,6 +53,15 @@ pub enum Piece {
     Problem(Problem),
 }
 
+/// What the reader of a file needs of it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Needs {
+    /// The lines that each block repeats.
+    pub overlap: Overlap,
+    /// Whether it can do without [`Piece::Tests`], and so without the tests in [`Block::origins`].
+    pub only_lines: bool,
+}
+
 impl Piece {
     pub(crate) fn unreadable(log: &Log, error: io::Error) -> Piece {
         Piece::Problem(Problem::with_file(&log.path, format!("cannot read it: {error}")))
@@ -87,14 +96,14 @@ impl File {
     /// are passed over. A file that grows is read at least as far as it went when it was opened.
     pub fn read(
         &self,
-        overlap: Overlap,
+        Needs { overlap, only_lines }: Needs,
         wants: &dyn Fn(&Log) -> bool,
         emit: Emit,
     ) -> ControlFlow<()> {
         let (log, splitter, budget) = (&self.log, Splitter::new(overlap), Budget::default());
         let wants = &|member: &Log| log.has_as_log(member) && wants(member);
         let decode = |stream: Stream, emit: Emit| {
-            Decoder::new(splitter, wants, &budget, emit).decode(log, stream)
+            Decoder::new(splitter, only_lines, wants, &budget, emit).decode(log, stream)
         };
         match self.open() {
             Err(error) => emit(Piece::unreadable(log, error)),

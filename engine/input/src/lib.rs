@@ -30,7 +30,7 @@ mod tree;
 pub use block::{Block, Overlap};
 pub use decode::names::is_archive;
 pub use download::Estimate;
-pub use file::{File, Piece};
+pub use file::{File, Needs, Piece};
 pub use inputs::{DryRun, Entry, InputError, InputOptions, Inputs};
 pub use log::Log;
 pub use memory::{Memory, Visit, full_name};

@@ -32,7 +32,8 @@ fn decode(
     mut emit: impl FnMut(Piece) -> ControlFlow<()>,
 ) {
     let log = Log { path: name.into(), relative: name.into(), ..Log::default() };
-    let _ = Decoder::new(splitter, &|_| true, &Budget::default(), &mut emit).decode(&log, stream);
+    let _ = Decoder::new(splitter, false, &|_| true, &Budget::default(), &mut emit)
+        .decode(&log, stream);
 }
 
 /// The bucket and path that a link leads to, if it leads into a bucket.

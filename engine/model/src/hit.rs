@@ -3,6 +3,10 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+/// How the id of a pattern from the command line starts. Such a pattern is a question, and no known
+/// cause.
+pub const QUERY: &str = "-e:";
+
 /// The position of a signature in the set that a scan uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SignatureId(pub u32);

@@ -13,7 +13,7 @@ mod problem;
 mod result;
 mod run;
 
-pub use hit::{Capture, Hit, SignatureId, Test, TestCase, TestOutcome};
+pub use hit::{Capture, Hit, QUERY, SignatureId, Test, TestCase, TestOutcome};
 pub use jiff::Timestamp;
 pub use log::LogUrl;
 pub use operator::OperatorCase;

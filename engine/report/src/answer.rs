@@ -1,6 +1,6 @@
 //! The sentences that lead a report, once for the terminal, Markdown and the page.
 
-use sigsift_model::{Outcome, Role, RunResult};
+use sigsift_model::{Outcome, QUERY, Role, RunResult};
 
 use crate::words::{minute, plural};
 use crate::{Counts, FindingReport, Report};
@@ -8,6 +8,22 @@ use crate::{Counts, FindingReport, Report};
 /// The answer in one sentence.
 pub(crate) fn headline(report: &Report) -> String {
     let Counts { runs, unknown, with_cause, with_fallback, without_verdict, .. } = report.counts;
+    if let Some(FindingReport { about, overall, .. }) = search(report) {
+        let Counts { failed, passed, .. } = report.counts;
+        return match report.counts.has_rates() {
+            true => format!(
+                "{} matches in {} of {} and {} of {passed} passed",
+                about.id,
+                overall.failed_runs,
+                plural(failed, "failed run"),
+                overall.passed_runs
+            ),
+            false => {
+                let all = plural(runs, report.counts.noun());
+                format!("{} matches in {} of {all}", about.id, overall.runs())
+            }
+        };
+    }
     let triaged = with_cause + with_fallback + without_verdict;
     let triaged = match unknown {
         0 if triaged == 0 && runs == 0 => return "No runs were found".into(),
@@ -26,6 +42,12 @@ pub(crate) fn headline(report: &Report) -> String {
         ),
         None => format!("No known cause in {triaged}"),
     }
+}
+
+/// The first finding, if all are patterns from the command line.
+pub(crate) fn search(report: &Report) -> Option<&FindingReport> {
+    let is_search = report.findings.iter().all(|it| it.about.id.starts_with(QUERY));
+    report.findings.first().filter(|_| is_search)
 }
 
 /// The answer for one run, and the id that ends it.

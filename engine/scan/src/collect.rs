@@ -78,10 +78,10 @@ impl<'a> Collector<'a> {
                 self.file_hits()?;
             }
             Event::Tests(tests) => {
-                let Options { for_report, mask, .. } = self.scanner.options;
+                let Scanner { has_clues, options: Options { mask, .. }, .. } = *self.scanner;
                 for case in tests.iter() {
                     let Some(ledger) = &mut self.ledger else { break };
-                    let has_clues = for_report && case.test.outcome == TestOutcome::Failed;
+                    let has_clues = has_clues && case.test.outcome == TestOutcome::Failed;
                     let clues =
                         has_clues.then(|| self.sleuth.in_failure(case.failure.as_bytes(), mask));
                     ledger.case(case, clues.unwrap_or_default());

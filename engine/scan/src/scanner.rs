@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 use sigsift_host::Plugin;
 use sigsift_input::{Inputs, Overlap};
 use sigsift_matcher::Kernel;
-use sigsift_model::SignatureId;
+use sigsift_model::{QUERY, SignatureId};
 use sigsift_signatures::SignatureSet;
 use sigsift_verdict::Judge;
 
@@ -89,6 +89,8 @@ pub struct Scanner {
     pub(crate) options: Options,
     /// The lines that a block needs of its neighbours.
     pub(crate) overlap: Overlap,
+    /// Whether the lines that clusters are made of are kept. A search has nothing to explain.
+    pub(crate) has_clues: bool,
 }
 
 impl Scanner {
@@ -96,7 +98,9 @@ impl Scanner {
     pub fn new(signatures: SignatureSet, plugins: Vec<Plugin>, options: Options) -> Scanner {
         let search = Search::new(signatures, options.kernel);
         let plugins = Plugins::new(plugins, &search.signatures);
+        let is_search = search.signatures.iter().all(|signature| signature.id.starts_with(QUERY));
         let mut scanner = Scanner {
+            has_clues: options.for_report && !is_search,
             judge: Judge::new(&search.signatures),
             search,
             plugins,

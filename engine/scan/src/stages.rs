@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use sigsift_input::{Block, Entry, File, Inputs, Log, Piece, Selection};
+use sigsift_input::{Block, Entry, File, Inputs, Log, Needs, Piece, Selection};
 use sigsift_matcher::Scratch;
 use sigsift_model::{Outcome, Problem, Run, TestCase};
 use sigsift_signatures::Signature;
@@ -115,7 +115,7 @@ impl Pipeline<'_> {
                 return Found::Counted(targets.collect());
             }
             let context = self.scanner.context(targets.filter_map(Target::signature));
-            let clues = match options.for_report && origin(log).is_main_log(run) {
+            let clues = match self.scanner.has_clues && origin(log).is_main_log(run) {
                 true => local.sleuth.in_log(
                     &fits.found.text[fits.own.clone()],
                     run.result == Outcome::Passed,
@@ -153,6 +153,8 @@ impl Stages for Pipeline<'_> {
         spawn: &mut dyn FnMut(Self::Task) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         let (mut task, mut held) = (Vec::with_capacity(job.len() + job.len() / 3 + 1), 0);
+        let needs =
+            Needs { overlap: self.scanner.overlap, only_lines: self.scanner.options.count_only };
         let (mut files, mut bytes) = (0, 0);
         for step in job {
             let (run, file) = match step {
@@ -164,7 +166,7 @@ impl Stages for Pipeline<'_> {
             };
             let (mut log, wants) = (None, |member: &Log| self.selection.takes(&run, member));
             files += 1;
-            file.read(self.scanner.overlap, &wants, &mut |piece| {
+            file.read(needs, &wants, &mut |piece| {
                 let mut is_live = false;
                 task.push(match piece {
                     Piece::Block(block) => {

@@ -55,7 +55,7 @@ impl Builder {
     /// Adds a regex from the command line. The first has the id `-e:1`.
     pub fn add_expression(&mut self, regex: &str) -> &mut Builder {
         self.expressions += 1;
-        let id = format!("-e:{}", self.expressions);
+        let id = format!("{}{}", sigsift_model::QUERY, self.expressions);
         self.inputs.push(Input::Expression(Source::new(&id, regex)));
         self
     }

@@ -1,7 +1,8 @@
 //! Enters test cases in the ledger, and tells whose text each is.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::hash::{BuildHasher, Hash};
 
+use foldhash::quality::FixedState;
 use sigsift_model::{Clue, OperatorCase, Outcome, Phase, Step, TestCase, TestOutcome};
 
 use crate::account::Text;
@@ -85,5 +86,5 @@ impl Ledger<'_> {
 }
 
 fn hash(key: impl Hash) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::new().hash_one(key)
+    FixedState::default().hash_one(key)
 }

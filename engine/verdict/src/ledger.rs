@@ -80,7 +80,7 @@ pub struct Ledger<'a> {
     pub(crate) steps: Vec<StepEntry>,
     pub(crate) tests: Vec<TestEntry>,
     pub(crate) test_names: HashMap<u64, usize>,
-    pub(crate) passed: HashSet<u64>,
+    pub(crate) passed: HashSet<u64, foldhash::fast::RandomState>,
     pub(crate) top: Clues,
     harmless: BTreeSet<u64>,
     pub(crate) accounts: BTreeMap<(SignatureId, Text), Account>,

@@ -17,6 +17,7 @@ use crate::inputs::progress::{self, Stdout};
 use crate::results::keep::Keeper;
 use report::Reporter;
 use sigsift_report::terminal::style::{DIM, ERROR, Inert, WARNING};
+use sigsift_report::words::plural;
 
 #[derive(
     Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum, serde::Deserialize, schemars::JsonSchema,
@@ -135,7 +136,7 @@ impl<'a> Printer<'a> {
         let status = self.reporter.finish(summary.complete)?;
         for plugin in summary.plugins.iter().filter(|plugin| plugin.calls > 0) {
             let (calls, failures) =
-                (counted(plugin.calls, "call"), counted(plugin.failures, "failure"));
+                (plural(plugin.calls, "call"), plural(plugin.failures, "failure"));
             tell(format_args!(
                 "{DIM}plugin {}: {calls}, {:.1?}, {failures}{DIM:#}",
                 plugin.name, plugin.time
@@ -222,9 +223,4 @@ pub fn note(message: &str) {
 
 pub fn warn(message: &str) {
     tell(format_args!("{WARNING}warning{WARNING:#}: {}", Inert(message)));
-}
-
-/// `3 hits`, `1 hit`
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

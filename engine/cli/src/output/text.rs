@@ -9,8 +9,9 @@ use bytesize::ByteSize;
 use sigsift_model::{Explanation, FindingKind, Opinion, RunResult};
 use sigsift_scan::{Position, Reported, Summary};
 
-use super::{Out, Results, counted, tell};
+use super::{Out, Results, tell};
 use sigsift_report::terminal::style::{DIM, FINDING, Inert, LABEL, NUMBER, PATH};
+use sigsift_report::words::plural;
 
 pub struct Text {
     out: Out,
@@ -152,7 +153,7 @@ impl Results for Text {
     fn finish(&mut self, summary: &Summary) -> io::Result<()> {
         self.release(None)?;
         self.out.flush()?;
-        let (hits, files) = (counted(summary.hits, "hit"), counted(summary.files, "file"));
+        let (hits, files) = (plural(summary.hits, "hit"), plural(summary.files, "file"));
         tell(format_args!(
             "{DIM}{hits} in {files}, {}{DIM:#}",
             ByteSize(summary.bytes).display().si()

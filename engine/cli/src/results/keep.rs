@@ -10,11 +10,12 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use sigsift_host::Plugin;
 use sigsift_input::Shard;
 use sigsift_model::{Problem, RunResult};
+use sigsift_report::words::plural;
 use sigsift_signatures::SignatureSet;
 use sigsift_store::{Catalog, Request, Resume, SetId, Store, Writer};
 
 use crate::inputs;
-use crate::output::{self, counted, note};
+use crate::output::{self, note};
 
 /// What earlier scans have stored, and where this one will.
 pub struct Known {
@@ -95,7 +96,7 @@ impl Keeper {
     pub fn finish(&mut self) -> io::Result<Vec<Problem>> {
         self.wait_if_stopping();
         let refused = self.writer.finish(std::mem::take(&mut self.problems))?;
-        let (stored, reused) = (counted(self.writer.stored(), "run"), self.resume.reused());
+        let (stored, reused) = (plural(self.writer.stored(), "run"), self.resume.reused());
         note(&format!("stored {stored} in {}, and reused {reused}", self.place));
         Ok(refused)
     }
@@ -137,6 +138,6 @@ impl Keeper {
 }
 
 fn tell_how_to_resume(writer: &Writer, place: &str) {
-    let stored = counted(writer.stored(), "run");
+    let stored = plural(writer.stored(), "run");
     note(&format!("stopped after storing {stored} in {place}; run the same command to resume"));
 }

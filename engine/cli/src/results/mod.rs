@@ -5,6 +5,7 @@ pub mod keep;
 use std::path::PathBuf;
 
 use anyhow::{Context, bail};
+use sigsift_report::words::plural;
 use sigsift_store::{Journal, Store};
 
 use crate::{inputs, output};
@@ -54,7 +55,7 @@ impl Choice {
             output::warn(&format!(
                 "using set {}, that of the latest scan; --set chooses among {}, such as {}",
                 journal.set,
-                output::counted(journals.len() as u64, "earlier one"),
+                plural(journals.len(), "earlier one"),
                 describe(&journals[..shown])
             ));
         }

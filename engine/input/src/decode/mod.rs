@@ -7,6 +7,7 @@ mod format;
 mod junit;
 mod limits;
 pub mod names;
+mod near;
 mod stream;
 mod tar;
 mod yaml;
@@ -30,6 +31,7 @@ use crate::split::Splitter;
 /// Decodes one file.
 pub(crate) struct Decoder<'a> {
     splitter: Splitter,
+    only_lines: bool,
     wants: &'a dyn Fn(&Log) -> bool,
     budget: &'a Budget,
     emit: Emit<'a>,
@@ -41,11 +43,12 @@ pub(crate) struct Decoder<'a> {
 impl<'a> Decoder<'a> {
     pub fn new(
         splitter: Splitter,
+        only_lines: bool,
         wants: &'a dyn Fn(&Log) -> bool,
         budget: &'a Budget,
         emit: Emit<'a>,
     ) -> Decoder<'a> {
-        Decoder { splitter, wants, budget, emit, depth: 0, problems: 0 }
+        Decoder { splitter, only_lines, wants, budget, emit, depth: 0, problems: 0 }
     }
 
     pub fn decode(&mut self, log: &Log, mut stream: Stream) -> ControlFlow<()> {
@@ -96,7 +99,8 @@ impl<'a> Decoder<'a> {
             // A line that an error cut off could match what the whole line does not.
             xml = &xml[..memchr::memrchr2(b'\n', b'>', xml).map_or(0, |at| at + 1)];
         }
-        let report = if is_whole { junit::parse(xml) } else { Err(junit::Refusal::Size) };
+        let report =
+            if is_whole { junit::parse(xml, self.only_lines) } else { Err(junit::Refusal::Size) };
         let junit::Report { cases, text } = match report {
             Ok(report) => report,
             Err(refusal) => {
@@ -105,7 +109,9 @@ impl<'a> Decoder<'a> {
             }
         };
         self.emit(Piece::Log(log.clone()))?;
-        self.emit(Piece::Tests(cases))?;
+        if !self.only_lines {
+            self.emit(Piece::Tests(cases))?;
+        }
         let splitter = self.splitter;
         splitter.split_decoded(text, &mut |piece| self.emit(piece))?;
         error.map_or(Continue(()), |error| self.emit(Piece::Error(error)))

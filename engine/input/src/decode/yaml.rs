@@ -8,6 +8,7 @@ use std::io;
 
 use memchr::{memchr, memchr_iter};
 
+use super::near::{self, spaces as indent};
 use super::stream::Stream;
 use crate::origin::{Decode, Origin, Origins};
 
@@ -63,13 +64,13 @@ impl<'a> Unfolder<'a> {
             let rest = &text[at..text.len().min(at + MAX_SCALAR)];
             let (is_last, is_long) =
                 (is_all && at + rest.len() == text.len(), rest.len() == MAX_SCALAR);
-            let line = match memchr(b'\n', rest) {
+            let line = match near::find(rest, [b'\n']) {
                 Some(end) => &rest[..=end],
                 None if is_last || is_long => rest,
                 None => break,
             };
             let (mut len, mut lines) = (line.len(), u64::from(line.ends_with(b"\n")));
-            if let Some(Scalar { parent, start }) = self.scalar(line, &rest[len..]) {
+            if let Some(Scalar { parent, start }) = self.scalar(rest, len) {
                 let is_block = matches!(line[start], b'|' | b'>');
                 let end = if is_block { None } else { extent(rest, len, parent, is_last) };
                 if end.is_none() && !is_block && !is_long {
@@ -102,14 +103,17 @@ impl<'a> Unfolder<'a> {
         at
     }
 
-    /// The scalar that starts in `line`, unless it plainly needs no decoding.
-    fn scalar(&mut self, line: &[u8], next: &[u8]) -> Option<Scalar> {
-        let indent = indent(line);
+    /// The scalar that starts in the first line of `text`, which has `len` bytes, unless it plainly
+    /// needs no decoding.
+    fn scalar(&mut self, text: &[u8], len: usize) -> Option<Scalar> {
+        let (line, next) = text.split_at(len);
+        let (indent, spaces) = (indent(text), indent(next));
         if self.verbatim.is_some_and(|parent| indent > parent || is_blank(line)) {
             return None;
         }
         self.verbatim = None;
-        let mut margin = next.iter().take(indent + 1).take_while(|&&byte| byte != b'\n');
+        let mut margin =
+            next.iter().take(indent + 1).skip(spaces).take_while(|&&byte| byte != b'\n');
         let may_go_on = margin.all(u8::is_ascii_whitespace);
         let line = line.trim_ascii_end();
         let may_have_escapes = match line.last()? {
@@ -152,10 +156,6 @@ impl Scalar {
 fn key_len(line: &[u8]) -> Option<usize> {
     let mut ends = memchr_iter(b':', line).map(|colon| colon + 1);
     ends.find(|&end| line.get(end).is_none_or(u8::is_ascii_whitespace))
-}
-
-fn indent(line: &[u8]) -> usize {
-    line.iter().take_while(|&&byte| byte == b' ').count()
 }
 
 fn is_blank(line: &[u8]) -> bool {

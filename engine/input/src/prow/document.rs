@@ -5,8 +5,8 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use sigsift_model::Test;
 
-use crate::block::{Block, Overlap};
-use crate::file::{File, Piece, Source};
+use crate::block::Block;
+use crate::file::{File, Needs, Piece, Source};
 use crate::log::Log;
 use crate::tree::Leaf;
 
@@ -26,7 +26,7 @@ impl Document {
         let file = File { log: Log::default(), source: Source::Opened(leaf.open()?) };
         let mut document = Document::default();
         let mut outcome = Ok(());
-        let _ = file.read(Overlap::default(), &|_| false, &mut |piece| {
+        let _ = file.read(Needs::default(), &|_| false, &mut |piece| {
             outcome = document.take(piece);
             if outcome.is_ok() { Continue(()) } else { Break(()) }
         });

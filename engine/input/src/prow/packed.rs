@@ -15,10 +15,9 @@ use super::layout::{ARTIFACTS, is_metadata, unzipped};
 use super::metadata::Reader;
 use super::steps::Steps;
 use super::urls::{RunUrls, Urls};
-use crate::block::Overlap;
 use crate::decode::is_archive;
 use crate::discover::holds_a_run;
-use crate::file::{File, Piece, Source};
+use crate::file::{File, Needs, Piece, Source};
 use crate::log::Log;
 use crate::select::{self, Selection};
 use crate::tree::{Content, Kind, Leaf, Node, base_name, local};
@@ -122,7 +121,7 @@ fn look_through(archive: File) -> Option<(Vec<String>, HashMap<String, Document>
         is_wanted || is_other.get()
     };
     let (mut held, mut size) = (Vec::<(String, Document)>::new(), 0);
-    let flow = archive.read(Overlap::default(), &wants, &mut |piece| {
+    let flow = archive.read(Needs::default(), &wants, &mut |piece| {
         match &piece {
             Piece::Log(member) => held.push((name_of(member), Document::default())),
             Piece::Block(block) => size += block.own.len(),

@@ -185,7 +185,7 @@ fn write_fact(screen: &mut Screen, finding: &FindingReport, fact: &Fact) {
 fn unexplained(screen: &mut Screen, report: &Report) {
     let runs = report.history.rows.iter().filter(|row| row.is_unexplained()).count();
     let noun = report.counts.noun();
-    if runs == 0 && report.clusters.is_empty() {
+    if report.clusters.is_empty() && (runs == 0 || answer::search(report).is_some()) {
         return;
     }
     let clusters = plural(report.clusters.len() + report.clusters_left_out, "cluster");

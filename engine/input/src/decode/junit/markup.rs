@@ -5,7 +5,9 @@
 
 use std::ops::Range;
 
-use memchr::{memchr, memchr2, memchr3, memmem};
+use memchr::{memchr, memmem};
+
+use crate::decode::near;
 
 pub const CDATA: &[u8] = b"<![CDATA[";
 pub const CDATA_END: &[u8] = b"]]>";
@@ -21,7 +23,8 @@ pub struct Tag<'a> {
 /// The first tag from `at` on whose name `is_markup`. Others are text, as is all in CDATA.
 pub fn next_tag(xml: &[u8], mut at: usize, is_markup: impl Fn(&[u8]) -> bool) -> Option<Tag<'_>> {
     loop {
-        let start = at + memchr(b'<', &xml[at..])?;
+        let near = xml[at..].first_chunk().and_then(|chunk| near::in_chunk(chunk, [b'<']));
+        let start = at + near.or_else(|| memchr(b'<', &xml[at..]))?;
         let rest = &xml[start..];
         let past = |end: &[u8]| memmem::find(rest, end).map(|len| start + len + end.len());
         let other = |end| Tag { name: b"", opens: false, closes: false, span: start..end };
@@ -51,7 +54,7 @@ pub fn next_tag(xml: &[u8], mut at: usize, is_markup: impl Fn(&[u8]) -> bool) ->
 /// The place after the next `>` or `other` that is not in quotes.
 fn tag_end(xml: &[u8], mut at: usize, other: u8) -> Option<usize> {
     loop {
-        let len = memchr3(b'>', b'"', b'\'', &xml[at..])?;
+        let len = near::find(&xml[at..], [b'>', b'"', b'\''])?;
         if other != b'>'
             && let Some(len) = memchr(other, &xml[at..at + len])
         {
@@ -60,7 +63,7 @@ fn tag_end(xml: &[u8], mut at: usize, other: u8) -> Option<usize> {
         at += len + 1;
         match xml[at - 1] {
             b'>' => return Some(at),
-            quote => at += memchr(quote, &xml[at..])? + 1,
+            quote => at += near::find(&xml[at..], [quote])? + 1,
         }
     }
 }
@@ -70,10 +73,11 @@ impl Tag<'_> {
     pub fn attributes<'a>(&self, xml: &'a [u8]) -> impl Iterator<Item = (&'a [u8], Range<usize>)> {
         let (xml, mut at) = (&xml[..self.span.end], self.span.start + 1 + self.name.len());
         std::iter::from_fn(move || {
-            let quote = at + memchr2(b'"', b'\'', xml.get(at..)?)?;
+            let quote = at + near::find(xml.get(at..)?, [b'"', b'\''])?;
             let name = xml[at..quote].trim_ascii();
             let name = name.strip_suffix(b"=").unwrap_or(name).trim_ascii();
-            let end = memchr(xml[quote], &xml[quote + 1..]).map_or(xml.len(), |n| quote + 1 + n);
+            let end =
+                near::find(&xml[quote + 1..], [xml[quote]]).map_or(xml.len(), |n| quote + 1 + n);
             at = end + 1;
             Some((name, quote + 1..end))
         })

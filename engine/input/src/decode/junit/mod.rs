@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
+use foldhash::fast::RandomState;
 use memchr::{memchr, memchr_iter, memmem};
 use sigsift_model::{Test, TestCase, TestOutcome};
 
@@ -78,6 +79,7 @@ impl Kind {
 #[derive(Default)]
 struct Parser<'a> {
     xml: &'a [u8],
+    only_lines: bool,
     cases: Vec<TestCase>,
     passages: Vec<Passage>,
     /// Whether the last case is still open.
@@ -96,8 +98,9 @@ struct Parser<'a> {
     counted: (u64, usize),
 }
 
-pub fn parse(xml: &[u8]) -> Result<Report<'_>, Refusal> {
-    let mut parser = Parser { xml, ..Parser::default() };
+/// With `only_lines`, the report has no cases.
+pub fn parse(xml: &[u8], only_lines: bool) -> Result<Report<'_>, Refusal> {
+    let mut parser = Parser { xml, only_lines, ..Parser::default() };
     let mut at = 0;
     loop {
         // Within text, what only looks like a tag, as Go's `<nil>` does, is text.
@@ -153,7 +156,7 @@ impl<'a> Parser<'a> {
                 self.names.extend(self.suites.last().cloned());
             }
             b"testsuite" if !tag.opens => drop(self.suites.pop()),
-            b"testcase" => {
+            b"testcase" if !self.only_lines => {
                 if tag.opens {
                     self.open_case(tag);
                 }
@@ -256,7 +259,7 @@ fn resolve_flakes(cases: &mut [TestCase]) {
         (case.suite.as_ptr(), &case.class, &case.test.name)
     }
     let having = |outcome| cases.iter().enumerate().filter(move |it| it.1.test.outcome == outcome);
-    let mut failed = HashMap::<_, Vec<_>>::new();
+    let mut failed = HashMap::<_, Vec<_>, RandomState>::default();
     for (index, case) in having(TestOutcome::Failed) {
         failed.entry(key(case)).or_default().push(index);
     }

@@ -4,9 +4,9 @@ use std::io;
 use std::ops::Range;
 
 use memchr::{memchr_iter, memmem};
-use wide::u8x32;
 
 use super::markup::{CDATA, CDATA_END};
+use crate::decode::near;
 use crate::origin::{Decode, Origin, Origins};
 
 /// What Go leaves of the start of a colour code: XML has no ESC, so it writes U+FFFD.
@@ -68,6 +68,9 @@ impl Decode for Text<'_> {
 
 /// Decodes a whole passage.
 pub fn unescape(raw: &[u8]) -> Vec<u8> {
+    if near::find(raw, [b'&', b'<', LOST[0]]).is_none() {
+        return raw.into();
+    }
     let (mut escaped, mut out) = (Escaped::new(raw), Vec::with_capacity(raw.len()));
     while escaped.line(&mut out) != Ending::Passage {
         out.push(b'\n');
@@ -137,26 +140,24 @@ impl<'a> Escaped<'a> {
     }
 }
 
-/// Appends `text` up to the first of `stops`, and returns the rest. Escapes come every few dozen
-/// bytes, where calls to search and to copy would cost more than their work.
+/// Appends `text` up to the first of `stops`, and returns the rest. Copying a whole chunk and
+/// taking some back is faster than copying a length that is not known beforehand.
 #[inline(always)]
 fn copy_until<'a, const N: usize>(
     mut text: &'a [u8],
     stops: [u8; N],
     out: &mut Vec<u8>,
 ) -> &'a [u8] {
-    while let Some((chunk, after)) = text.split_first_chunk::<32>() {
-        let (bytes, known) = (u8x32::from_array(*chunk), out.len());
-        let is_stop = |any: u8x32, &stop: &u8| any | bytes.simd_eq(u8x32::splat(stop));
-        let found = stops.iter().fold(u8x32::splat(0), is_stop).to_bitmask();
+    while let Some((chunk, after)) = text.split_first_chunk() {
+        let known = out.len();
         out.extend_from_slice(chunk);
-        if found != 0 {
-            out.truncate(known + found.trailing_zeros() as usize);
-            return &text[found.trailing_zeros() as usize..];
+        if let Some(len) = near::in_chunk(chunk, stops) {
+            out.truncate(known + len);
+            return &text[len..];
         }
         text = after;
     }
-    let len = text.iter().position(|byte| stops.contains(byte)).unwrap_or(text.len());
+    let len = near::find(text, stops).unwrap_or(text.len());
     out.extend_from_slice(&text[..len]);
     &text[len..]
 }
