@@ -8,8 +8,12 @@ use std::fs::File;
 use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Mutex, PoisonError};
 
 use memmap2::Mmap;
+
+/// Unmapping interrupts every thread, so it waits until this many bytes have been read.
+const UNMAP_EVERY: usize = 24 << 20;
 
 /// The addresses of one mapping. Atomics, as a signal handler can take no lock.
 #[derive(Debug)]
@@ -32,6 +36,8 @@ pub(crate) struct Mapping {
     map: Mmap,
     file: File,
     region: &'static Region,
+    /// What has been read, and is still mapped.
+    done: Mutex<Vec<Range<usize>>>,
 }
 
 impl Mapping {
@@ -50,7 +56,7 @@ impl Mapping {
         let Some(region) = REGIONS.iter().find(claim) else { return Err(file) };
         region.lost.store(end as usize, SeqCst);
         region.end.store(end as usize, SeqCst);
-        Ok(Mapping { map, file, region })
+        Ok(Mapping { map, file, region, done: Mutex::default() })
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -68,8 +74,21 @@ impl Mapping {
     pub fn read<T>(&self, range: Range<usize>, read: impl FnOnce(&[u8]) -> T) -> Option<T> {
         os::map_pages(&self.map, &range);
         let result = read(&self.map[range.clone()]);
-        os::unmap_pages(&self.map, &range);
+        self.release(range.clone());
         self.holds(range.end).then_some(result)
+    }
+
+    fn release(&self, range: Range<usize>) {
+        let mut done = self.done.lock().unwrap_or_else(PoisonError::into_inner);
+        done.push(range);
+        if done.iter().map(Range::len).sum::<usize>() < UNMAP_EVERY {
+            return;
+        }
+        done.sort_unstable_by_key(|range| range.start);
+        for run in done.chunk_by(|a, b| a.end >= b.start) {
+            os::unmap_pages(&self.map, &(run[0].start..run[run.len() - 1].end));
+        }
+        done.clear();
     }
 }
 

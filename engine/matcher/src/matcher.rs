@@ -176,12 +176,12 @@ impl Matcher {
 
     /// Cuts `text` into strips of whole lines.
     fn strips(&self, text: &[u8]) -> impl Iterator<Item = Range<usize>> {
-        let from = |start: usize| {
-            let least = text.len().min(start + self.strip);
-            let end = memchr(b'\n', &text[least..]).map_or(text.len(), |more| least + more + 1);
+        let mut end = 0;
+        std::iter::from_fn(move || {
+            let (start, least) = (end, text.len().min(end + self.strip));
+            end = memchr(b'\n', &text[least..]).map_or(text.len(), |more| least + more + 1);
             (start < end).then_some(start..end)
-        };
-        std::iter::successors(from(0), move |last| from(last.end))
+        })
     }
 
     /// Searches one strip, unless it is not plain and `accept` refuses it.

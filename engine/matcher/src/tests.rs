@@ -98,7 +98,7 @@ proptest! {
 
     #[test]
     fn every_kernel_agrees_with_the_oracle(
-        patterns in vec(pattern(), 1..8), log in log(), strip in 1..150usize, replan: bool,
+        patterns in vec(pattern(), 1..12), log in log(), strip in 1..150usize, replan: bool,
     ) {
         assert_agrees(&patterns, &log, strip, replan);
     }

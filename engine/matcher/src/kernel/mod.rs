@@ -33,11 +33,19 @@ pub(crate) struct Vector {
     /// The most needles that the tables hold well.
     pub capacity: usize,
     survey: unsafe fn(&[u8], usize) -> Survey,
-    filter: unsafe fn(&Tables, &[u8], usize, &mut Marks) -> Survey,
+    filter: Filter,
+    light_filter: Filter,
     probe: unsafe fn(&Bloom, &[u8]) -> u64,
 }
 
+type Filter = unsafe fn(&Tables, &[u8], usize, &mut Marks) -> Survey;
+
 impl Vector {
+    /// The same with fewer probes, for a handful of needles.
+    pub fn light(self) -> Vector {
+        Vector { probes: probe::first_half(self.probes), filter: self.light_filter, ..self }
+    }
+
     /// The bytes that the filter looks at for one position.
     pub fn window(&self) -> usize {
         1 + self.probes.iter().flat_map(|probe| probe.offsets()).fold(0, usize::max)
@@ -136,9 +144,15 @@ macro_rules! detect {
                 unsafe { sweep::<$lanes>(&[], &[[0; SLOTS]; _], text, len, &mut marks) }
             }
             $(#[target_feature(enable = $feature)])+
-            fn filter(tables: &Tables, text: &[u8], len: usize, marks: &mut Marks) -> Survey {
+            fn filter<const LIGHT: bool>(
+                tables: &Tables,
+                text: &[u8],
+                len: usize,
+                marks: &mut Marks,
+            ) -> Survey {
+                let probes = if LIGHT { probe::first_half(<$lanes>::PROBES) } else { <$lanes>::PROBES };
                 // SAFETY: this function has the instructions enabled.
-                unsafe { sweep::<$lanes>(<$lanes>::PROBES, tables, text, len, marks) }
+                unsafe { sweep::<$lanes>(probes, tables, text, len, marks) }
             }
             $(#[target_feature(enable = $feature)])+
             fn probe(bloom: &super::Bloom, text: &[u8]) -> u64 {
@@ -146,7 +160,8 @@ macro_rules! detect {
                 unsafe { bloom.probe::<$words>(text) }
             }
             let (probes, slots, capacity) = (<$lanes>::PROBES, $slots, $capacity);
-            let vector = super::Vector { probes, slots, capacity, survey, filter, probe };
+            let (filter, light_filter) = (filter::<false>, filter::<true>);
+            let vector = super::Vector { probes, slots, capacity, survey, filter, light_filter, probe };
             ($(std::arch::$detected!($feature))&&+).then_some(vector)
         }
     };

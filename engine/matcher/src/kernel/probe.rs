@@ -29,8 +29,8 @@ pub(crate) enum Probe {
 pub(super) const FEW: &[Probe] = &[
     Probe::Byte(0),
     Probe::Pair { shifted: 1, plain: 0 },
-    Probe::Pair { shifted: 1, plain: 2 },
     Probe::Pair { shifted: 3, plain: 2 },
+    Probe::Pair { shifted: 1, plain: 2 },
     Probe::Pair { shifted: 3, plain: 4 },
 ];
 
@@ -40,15 +40,20 @@ pub(super) const FEW: &[Probe] = &[
 pub(super) const MANY: &[Probe] = &[
     Probe::Quarter(0),
     Probe::Byte(0),
-    Probe::Mean(0, 1),
     Probe::Byte(1),
-    Probe::Mean(1, 2),
     Probe::Byte(2),
-    Probe::Mean(2, 3),
     Probe::Byte(3),
-    Probe::Mean(3, 4),
     Probe::Byte(4),
+    Probe::Mean(0, 1),
+    Probe::Mean(1, 2),
+    Probe::Mean(2, 3),
+    Probe::Mean(3, 4),
 ];
+
+/// The probes that are enough while each needle has a bucket of its own.
+pub(super) const fn first_half(probes: &[Probe]) -> &[Probe] {
+    probes.split_at(probes.len().div_ceil(2)).0
+}
 
 impl Probe {
     /// The offsets of its two bytes, which may be the same.

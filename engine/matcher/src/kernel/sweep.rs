@@ -17,8 +17,8 @@ use crate::needle::CASE;
 pub(crate) const STEP: usize = 64;
 /// The most positions of one sweep.
 pub(crate) const SWEEP: usize = 64 * STEP;
-/// How far ahead the loop asks for memory.
-const PREFETCH: usize = 32 * 1024;
+/// How far ahead the loop asks for memory: past where the end of the next strip is looked for.
+const PREFETCH: usize = 40 * 1024;
 
 /// For each probe and each slot, a bit for each bucket that refuses it.
 pub(crate) type Tables = [[u8; SLOTS]; PROBES];

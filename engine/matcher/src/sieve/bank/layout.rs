@@ -7,7 +7,7 @@ use crate::model::Model;
 use crate::needle::Unit;
 use crate::sieve::{Numbered, ones};
 
-const BUCKETS: usize = 8;
+pub(super) const BUCKETS: usize = 8;
 /// How many of a needle's rarest windows are tried.
 const CHOICES: usize = 12;
 /// Each round after the first places every needle again, now knowing of all the others.

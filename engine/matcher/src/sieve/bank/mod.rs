@@ -26,6 +26,7 @@ pub(crate) struct Bank {
 
 impl Bank {
     pub(super) fn new(needles: &[Numbered], model: &Model, vector: Vector) -> Bank {
+        let vector = if needles.len() <= layout::BUCKETS { vector.light() } else { vector };
         let (tables, offsets) = layout::choose(needles, model, &vector);
         let (mut admitting, mut windows) = ([[0; 256]; 8], Vec::new());
         for (member, (&(needle, units), offset)) in needles.iter().zip(offsets).enumerate() {
