@@ -199,7 +199,9 @@ impl Matcher {
             search.matches.truncate(first);
             return false;
         };
-        search.numbering.push(strip.end, newlines);
+        if self.kernel.counts_lines() {
+            search.numbering.push(strip.end, newlines);
+        }
         self.search_unfiltered(search, costs, &text[..strip.end], strip.start);
         search.matches[first..].sort_unstable_by_key(|found| (found.line.start, found.pattern));
         true

@@ -78,7 +78,7 @@ impl Model {
         let text: Vec<u8> = needles.flatten().map(|unit| unit.value).collect();
         let size = (text.len() * 4).next_power_of_two().clamp(1 << 16, 1 << 21);
         let shift = u64::BITS - size.ilog2();
-        let probes = kernel.vector.map_or(&[][..], |vector| vector.probes);
+        let probes = kernel.vector.map_or(&[][..], |vector| vector.probes());
         let mut model =
             Model { grams: vec![0; size], shift, probes, slots: [[1; SLOTS]; _], total: 1 << 12 };
         model.learn(&text);

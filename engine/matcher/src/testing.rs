@@ -75,6 +75,7 @@ pub(crate) fn find(
 pub fn assert_agrees(patterns: &[String], log: &[u8], strip: usize, replan: bool) {
     let expected = oracle(patterns, log);
     for kernel in Kernel::available() {
+        let kernel = if strip.is_multiple_of(3) { kernel.without_numbering() } else { kernel };
         assert_eq!(find(patterns, log, kernel, strip, replan), expected, "{kernel}");
     }
 }

@@ -13,6 +13,7 @@ pub struct SignatureId(pub u32);
 
 impl SignatureId {
     /// The position as an index.
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }

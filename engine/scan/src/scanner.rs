@@ -96,7 +96,9 @@ pub struct Scanner {
 impl Scanner {
     /// Compiles `signatures`, which must include those that `plugins` bring.
     pub fn new(signatures: SignatureSet, plugins: Vec<Plugin>, options: Options) -> Scanner {
-        let search = Search::new(signatures, options.kernel);
+        let Options { kernel, count_only, .. } = options;
+        let search =
+            Search::new(signatures, if count_only { kernel.without_numbering() } else { kernel });
         let plugins = Plugins::new(plugins, &search.signatures);
         let is_search = search.signatures.iter().all(|signature| signature.id.starts_with(QUERY));
         let mut scanner = Scanner {

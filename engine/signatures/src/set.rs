@@ -87,6 +87,7 @@ impl SignatureSet {
 impl Index<SignatureId> for SignatureSet {
     type Output = Signature;
 
+    #[inline]
     fn index(&self, id: SignatureId) -> &Signature {
         &self.signatures[id.index()]
     }

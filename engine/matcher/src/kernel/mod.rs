@@ -16,7 +16,8 @@ use std::str::FromStr;
 
 pub(crate) use bloom::{Bloom, Keys};
 pub(crate) use probe::{PROBES, Probe, SLOTS, WINDOW};
-pub(crate) use sweep::{Marks, STEP, SWEEP, Survey, Tables};
+use sweep::Mode;
+pub(crate) use sweep::{Depth, Marks, STEP, SWEEP, Survey, Tables};
 
 /// The instructions with which a matcher searches. Only those of this CPU can be named.
 #[derive(Clone, Copy, Debug)]
@@ -28,33 +29,30 @@ pub struct Kernel {
 /// The loops, compiled for instructions that this CPU has.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Vector {
-    pub probes: &'static [Probe],
+    probes: &'static [Probe],
+    pub mode: Mode,
     pub slots: usize,
     /// The most needles that the tables hold well.
     pub capacity: usize,
-    survey: unsafe fn(&[u8], usize) -> Survey,
-    filter: Filter,
-    light_filter: Filter,
+    sweep: unsafe fn(Mode, &Tables, &[u8], usize, &mut Marks) -> Survey,
     probe: unsafe fn(&Bloom, &[u8]) -> u64,
 }
 
-type Filter = unsafe fn(&Tables, &[u8], usize, &mut Marks) -> Survey;
-
 impl Vector {
-    /// The same with fewer probes, for a handful of needles.
-    pub fn light(self) -> Vector {
-        Vector { probes: probe::first_half(self.probes), filter: self.light_filter, ..self }
+    /// The probes that the filter asks.
+    pub fn probes(&self) -> &'static [Probe] {
+        self.mode.depth.of(self.probes)
     }
 
     /// The bytes that the filter looks at for one position.
     pub fn window(&self) -> usize {
-        1 + self.probes.iter().flat_map(|probe| probe.offsets()).fold(0, usize::max)
+        1 + self.probes().iter().flat_map(|probe| probe.offsets()).fold(0, usize::max)
     }
 
     /// Surveys the first `len` bytes of `text`, at most [`SWEEP`], and marks those that pass.
     pub fn filter(&self, tables: &Tables, text: &[u8], len: usize, marks: &mut Marks) -> Survey {
         // SAFETY: a `Vector` is made only after its instructions were detected.
-        unsafe { (self.filter)(tables, text, len, marks) }
+        unsafe { (self.sweep)(self.mode, tables, text, len, marks) }
     }
 }
 
@@ -74,6 +72,17 @@ impl Kernel {
         kernels.map(|&(name, vector)| Kernel { name, vector }).collect()
     }
 
+    /// The same for a matcher whose lines will seldom be numbered. It searches a little faster, and
+    /// [`Found::newlines_before`](crate::Found::newlines_before) has to read the text again.
+    pub fn without_numbering(mut self) -> Kernel {
+        self.vector.iter_mut().for_each(|vector| vector.mode.counts_lines = false);
+        self
+    }
+
+    pub(crate) fn counts_lines(&self) -> bool {
+        self.vector.is_none_or(|vector| vector.mode.counts_lines)
+    }
+
     /// Runs [`Bloom::probe`] with this kernel's instructions.
     pub(crate) fn probe(&self, bloom: &Bloom, text: &[u8]) -> u64 {
         let probe = self.vector.map_or(Bloom::probe::<u32> as _, |vector| vector.probe);
@@ -83,11 +92,12 @@ impl Kernel {
 
     /// Surveys the first `len` bytes of `text`.
     pub(crate) fn survey(&self, text: &[u8], len: usize) -> Survey {
-        let Some(vector) = self.vector else { return Survey::portably(&text[..len]) };
-        let mut survey = Survey::default();
+        let Some(mut vector) = self.vector else { return Survey::portably(&text[..len]) };
+        vector.mode.depth = Depth::None;
+        let (mut survey, mut marks) = (Survey::default(), Marks::NONE);
         for start in (0..len).step_by(SWEEP) {
-            // SAFETY: a `Vector` is made only after its instructions were detected.
-            survey += unsafe { (vector.survey)(&text[start..], SWEEP.min(len - start)) };
+            survey +=
+                vector.filter(&[[0; _]; _], &text[start..], SWEEP.min(len - start), &mut marks);
         }
         survey
     }
@@ -136,23 +146,11 @@ macro_rules! lanes {
 macro_rules! detect {
     ($lanes:ty, $words:ty, slots = $slots:literal, capacity = $capacity:literal, $detected:ident, $($feature:tt),+) => {
         pub(super) fn detect() -> Option<super::Vector> {
-            use super::sweep::{Marks, Survey, Tables, sweep};
+            use super::sweep::{Depth, Marks, Mode, Survey, Tables};
             $(#[target_feature(enable = $feature)])+
-            fn survey(text: &[u8], len: usize) -> Survey {
-                let mut marks = Marks::NONE;
+            fn sweep(mode: Mode, tables: &Tables, text: &[u8], len: usize, marks: &mut Marks) -> Survey {
                 // SAFETY: this function has the instructions enabled.
-                unsafe { sweep::<$lanes>(&[], &[[0; SLOTS]; _], text, len, &mut marks) }
-            }
-            $(#[target_feature(enable = $feature)])+
-            fn filter<const LIGHT: bool>(
-                tables: &Tables,
-                text: &[u8],
-                len: usize,
-                marks: &mut Marks,
-            ) -> Survey {
-                let probes = if LIGHT { probe::first_half(<$lanes>::PROBES) } else { <$lanes>::PROBES };
-                // SAFETY: this function has the instructions enabled.
-                unsafe { sweep::<$lanes>(probes, tables, text, len, marks) }
+                unsafe { super::sweep::sweep::<$lanes>(mode, tables, text, len, marks) }
             }
             $(#[target_feature(enable = $feature)])+
             fn probe(bloom: &super::Bloom, text: &[u8]) -> u64 {
@@ -160,8 +158,8 @@ macro_rules! detect {
                 unsafe { bloom.probe::<$words>(text) }
             }
             let (probes, slots, capacity) = (<$lanes>::PROBES, $slots, $capacity);
-            let (filter, light_filter) = (filter::<false>, filter::<true>);
-            let vector = super::Vector { probes, slots, capacity, survey, filter, light_filter, probe };
+            let mode = Mode { depth: Depth::Full, counts_lines: true };
+            let vector = super::Vector { probes, mode, slots, capacity, sweep, probe };
             ($(std::arch::$detected!($feature))&&+).then_some(vector)
         }
     };

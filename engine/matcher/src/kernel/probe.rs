@@ -50,11 +50,6 @@ pub(super) const MANY: &[Probe] = &[
     Probe::Mean(3, 4),
 ];
 
-/// The probes that are enough while each needle has a bucket of its own.
-pub(super) const fn first_half(probes: &[Probe]) -> &[Probe] {
-    probes.split_at(probes.len().div_ceil(2)).0
-}
-
 impl Probe {
     /// The offsets of its two bytes, which may be the same.
     pub const fn offsets(self) -> [usize; 2] {

@@ -5,7 +5,7 @@
 //! have no needle with that slot. A position passes if one bucket is in none of the sets. The
 //! tables fit in registers, so a vector of positions costs a handful of shuffles.
 //!
-//! The loop mostly waits for memory, so it surveys the text on the way for next to nothing.
+//! The text is surveyed on the way, which spares a second pass over it.
 
 use std::ops::AddAssign;
 
@@ -40,6 +40,7 @@ impl Marks {
 pub(crate) struct Survey {
     /// Whether it may have ESC or anything but ASCII.
     pub is_suspect: bool,
+    /// Of no use if they were not asked for.
     pub newlines: usize,
 }
 
@@ -55,6 +56,29 @@ impl AddAssign for Survey {
         self.is_suspect |= other.is_suspect;
         self.newlines += other.newlines;
     }
+}
+
+/// How many of a kernel's probes a sweep asks.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Depth {
+    /// For a survey alone.
+    None,
+    /// Enough while each needle has a bucket of its own.
+    Half,
+    Full,
+}
+
+impl Depth {
+    pub(super) const fn of(self, probes: &[Probe]) -> &[Probe] {
+        probes.split_at([0, probes.len().div_ceil(2), probes.len()][self as usize]).0
+    }
+}
+
+/// What a sweep is to do. The loop is bound by its instructions, so each case has its own.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mode {
+    pub depth: Depth,
+    pub counts_lines: bool,
 }
 
 /// A vector of bytes.
@@ -88,13 +112,37 @@ pub(super) trait Lanes: Copy {
     unsafe fn prefetch(address: *const u8);
 }
 
-/// Surveys the first `len` bytes of `text`, at most [`SWEEP`], and marks those that pass `probes`.
+/// Surveys the first `len` bytes of `text`, at most [`SWEEP`], and marks those that pass.
 ///
 /// # Safety
 ///
 /// The CPU must have the instructions of `V`.
 #[inline(always)]
 pub(super) unsafe fn sweep<V: Lanes>(
+    mode: Mode,
+    tables: &Tables,
+    text: &[u8],
+    len: usize,
+    marks: &mut Marks,
+) -> Survey {
+    let (half, full) = (Depth::Half.of(V::PROBES), V::PROBES);
+    // SAFETY: the caller vouches for the instructions.
+    unsafe {
+        match (mode.depth, mode.counts_lines) {
+            (Depth::None, _) => sweep_with::<V, true>(&[], tables, text, len, marks),
+            (Depth::Half, true) => sweep_with::<V, true>(half, tables, text, len, marks),
+            (Depth::Half, false) => sweep_with::<V, false>(half, tables, text, len, marks),
+            (Depth::Full, true) => sweep_with::<V, true>(full, tables, text, len, marks),
+            (Depth::Full, false) => sweep_with::<V, false>(full, tables, text, len, marks),
+        }
+    }
+}
+
+/// # Safety
+///
+/// The CPU must have the instructions of `V`.
+#[inline(always)]
+unsafe fn sweep_with<V: Lanes, const COUNTS_LINES: bool>(
     probes: &[Probe],
     tables: &Tables,
     text: &[u8],
@@ -115,7 +163,7 @@ pub(super) unsafe fn sweep<V: Lanes>(
         let mut counts = [0; SWEEP / STEP];
         let mut note = |i: usize, [passed, ends]: [u64; 2]| {
             (marks.words[i], counts[i]) = (passed, passed.count_ones() as u8);
-            newlines += ends.count_ones() as usize;
+            newlines += if COUNTS_LINES { ends.count_ones() as usize } else { 0 };
         };
         for i in 0..whole {
             let text = &text[i * STEP..][..SPAN];

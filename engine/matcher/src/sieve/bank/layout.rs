@@ -78,7 +78,7 @@ pub(super) fn choose(needles: &[Numbered], model: &Model, vector: &Vector) -> (T
     order.sort_by_key(|&needle| needles[needle].1.len());
 
     let table = |probe| Table::new(model.slot_rates(probe, vector.slots), vector.slots);
-    let mut tables: Vec<_> = (0..vector.probes.len()).map(table).collect();
+    let mut tables: Vec<_> = (0..vector.probes().len()).map(table).collect();
     let change = |tables: &mut [Table], (bucket, choice): (usize, &Choice), users| {
         tables.iter_mut().zip(choice.slots).for_each(|(it, slots)| it.change(bucket, slots, users));
     };
@@ -121,7 +121,11 @@ fn choices(units: &[Unit], model: &Model, vector: &Vector) -> Vec<Choice> {
     rated.sort_unstable_by_key(|&(rate, offset)| (rate.to_bits(), offset));
     let choice = |&(rate, offset): &(f32, usize)| {
         let slots = |probe: &Probe| probe.slots(window(offset), vector.slots);
-        Choice { offset, rate, slots: array::from_fn(|at| vector.probes.get(at).map_or(0, slots)) }
+        Choice {
+            offset,
+            rate,
+            slots: array::from_fn(|at| vector.probes().get(at).map_or(0, slots)),
+        }
     };
     rated.iter().take(CHOICES).map(choice).collect()
 }

@@ -5,7 +5,7 @@ mod layout;
 use std::ops::Range;
 
 use super::{Numbered, Window, ones};
-use crate::kernel::{Marks, STEP, SWEEP, Survey, Tables, Vector};
+use crate::kernel::{Depth, Marks, STEP, SWEEP, Survey, Tables, Vector};
 use crate::model::Model;
 use crate::needle::{Unit, word_at};
 
@@ -25,8 +25,10 @@ pub(crate) struct Bank {
 }
 
 impl Bank {
-    pub(super) fn new(needles: &[Numbered], model: &Model, vector: Vector) -> Bank {
-        let vector = if needles.len() <= layout::BUCKETS { vector.light() } else { vector };
+    pub(super) fn new(needles: &[Numbered], model: &Model, mut vector: Vector) -> Bank {
+        if needles.len() <= layout::BUCKETS {
+            vector.mode.depth = Depth::Half;
+        }
         let (tables, offsets) = layout::choose(needles, model, &vector);
         let (mut admitting, mut windows) = ([[0; 256]; 8], Vec::new());
         for (member, (&(needle, units), offset)) in needles.iter().zip(offsets).enumerate() {
