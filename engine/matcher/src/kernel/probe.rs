@@ -12,6 +12,7 @@ pub(crate) const PROBES: usize = 10;
 /// A hash of the bytes at some offsets in the window. A kernel keeps as many of its low bits as its
 /// tables have room for.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only AVX2 asks some of them"))]
 pub(crate) enum Probe {
     /// One byte as it is.
     Byte(usize),
