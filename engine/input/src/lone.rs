@@ -23,9 +23,9 @@ impl Context {
         // Looking into an archive takes time, which a resumed scan seldom needs to spend.
         let (find, mut packed) = (|| Packed::find(&leaf, selection, &self.urls), None);
         let mut verdict = selection.run(&Run::default(), false).and(selection.file(None, &name));
-        // What rules out a plain file need not rule out a run that is packed in it.
+        // A run that is packed in a file is judged by its own metadata.
         let is_excluded = || selection.exclude.as_ref().is_some_and(|globs| globs.fit(&name));
-        if verdict.is_err()
+        if (verdict.is_err() || !selection.results.is_empty())
             && !is_excluded()
             && let Some(packed) = packed.insert(find())
         {

@@ -5,7 +5,7 @@ use std::fmt;
 use sha2::{Digest, Sha256};
 
 /// Goes up with each release that gives another result for the same logs and signatures.
-const SEMANTICS: &str = "1";
+const SEMANTICS: &str = "2";
 
 /// Stands for the signatures, plugins and options that made some results.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

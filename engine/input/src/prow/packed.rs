@@ -4,7 +4,7 @@
 //! archive is looked through once for them. The look ends at the first member that Prow would not
 //! have written, which spares other archives from being unpacked twice.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::ControlFlow::{Break, Continue};
 
@@ -45,8 +45,7 @@ impl Packed {
     /// The run in `leaf`, if that is a local archive of exactly one.
     pub fn find(leaf: &Leaf, selection: &Selection, urls: &Urls) -> Option<Packed> {
         let Content::Local(Source::Path(path)) = &leaf.content else { return None };
-        // A pipe can be read only once.
-        if !is_archive(&leaf.path) || !path.is_file() {
+        if !is_archive(&leaf.path) {
             return None;
         }
         let (names, held) =
@@ -70,6 +69,7 @@ impl Packed {
         let artifacts = format!("{root}{ARTIFACTS}/");
         let (place, nodes) = (root.trim_end_matches('/'), nodes_in(root));
         if marked.iter().any(|it| *it != root && !it.starts_with(&artifacts))
+            || names.iter().any(|name| !name.starts_with(root) && !is_hidden(name))
             || !holds_a_run(place, &nodes)
         {
             return None;
@@ -109,41 +109,76 @@ impl Members {
 /// has more metadata than can be held.
 fn look_through(archive: File) -> Option<(Vec<String>, HashMap<String, Document>)> {
     let name_of = |member: &Log| member.relative.trim_start_matches('/').to_owned();
-    let (names, has_metadata, is_other) =
-        (RefCell::new(Vec::new()), Cell::new(false), Cell::new(false));
+    let look = RefCell::new(Look::default());
     let wants = |member: &Log| {
         let name = name_of(member);
-        has_metadata.set(has_metadata.get() || is_metadata(&name));
-        is_other.set(is_other.get() || !has_metadata.get() && is_stranger(&name));
         let is_wanted = is_metadata(&name) || unzipped(base_name(&name)) == OperatorCase::FILE;
-        names.borrow_mut().push(name);
+        look.borrow_mut().add(name);
         // Only a member that is read gives the chance to stop.
-        is_wanted || is_other.get()
+        is_wanted || look.borrow().is_over()
     };
-    let (mut held, mut size) = (Vec::<(String, Document)>::new(), 0);
+    let mut held = Vec::<(String, Document)>::new();
     let flow = archive.read(Needs::default(), &wants, &mut |piece| {
+        let mut look = look.borrow_mut();
         match &piece {
             Piece::Log(member) => held.push((name_of(member), Document::default())),
-            Piece::Block(block) => size += block.own.len(),
+            Piece::Block(block) => look.size += block.own.len(),
+            Piece::Tests(cases) => {
+                look.size +=
+                    cases.iter().map(|it| size_of_val(it) + it.test.name.len()).sum::<usize>();
+            }
             // The scan itself tells of damage to the archive.
-            Piece::Problem(_) | Piece::Skipped(_) if !is_other.get() => return Continue(()),
+            Piece::Problem(_) | Piece::Skipped(_) if !look.is_over() => return Continue(()),
             _ => {}
         }
-        let is_sound = !is_other.get()
-            && size <= MAX_METADATA
+        let is_sound = !look.is_over()
             && held.last_mut().is_some_and(|(name, it)| !name.is_empty() && it.take(piece).is_ok());
         if is_sound { Continue(()) } else { Break(()) }
     });
-    flow.is_continue().then(|| (names.into_inner(), held.into_iter().collect()))
+    flow.is_continue().then(|| (look.into_inner().names, held.into_iter().collect()))
 }
 
-/// Beside `artifacts`, Prow writes only text and JSON. Desktops add hidden files.
-fn is_stranger(name: &str) -> bool {
-    let base = unzipped(base_name(name));
-    !(name.split('/').any(|part| part == ARTIFACTS)
-        || base.starts_with('.')
-        || base.ends_with(".txt")
-        || base.ends_with(".json"))
+/// What the members of an archive have shown so far.
+#[derive(Default)]
+struct Look {
+    names: Vec<String>,
+    /// The folder of the run that they would be in.
+    home: Option<String>,
+    beside_artifacts: usize,
+    has_metadata: bool,
+    has_stranger: bool,
+    /// About the memory that names and metadata will take.
+    size: usize,
+}
+
+impl Look {
+    fn add(&mut self, name: String) {
+        // A name is copied into several nodes and paths.
+        self.size += 8 * name.len() + size_of::<Node>();
+        if !is_hidden(&name) {
+            let parts =
+                name.split_inclusive('/').take_while(|it| it.strip_suffix('/') != Some(ARTIFACTS));
+            let above = &name[..parts.map(str::len).sum()];
+            let (base, is_beside) = (unzipped(base_name(&name)), above == name);
+            self.beside_artifacts += usize::from(is_beside);
+            self.has_metadata |= is_metadata(&name);
+            // Beside `artifacts`, Prow writes a few files of text and JSON.
+            let is_prows = !is_beside || base.ends_with(".txt") || base.ends_with(".json");
+            let is_prows = is_prows && self.beside_artifacts <= 32;
+            self.has_stranger |= !(is_prows || self.has_metadata)
+                || self.home.get_or_insert_with(|| folder_of(above).into()) != folder_of(above);
+        }
+        self.names.push(name);
+    }
+
+    fn is_over(&self) -> bool {
+        self.has_stranger || self.size > MAX_METADATA
+    }
+}
+
+/// Desktops add such files to archives.
+fn is_hidden(name: &str) -> bool {
+    base_name(name).starts_with('.')
 }
 
 /// With its slash, or empty at the top.

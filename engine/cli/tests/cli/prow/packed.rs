@@ -66,6 +66,19 @@ fn filters_choose_among_packed_runs_and_their_files() {
     let output = prow.scan("ci --job e2e --result failed --include artifacts/aws/install").exits(0);
     assert_eq!(rows(&output, "run", "id files"), ["ci/FAILURE.tar 1"]);
     assert_eq!(rows(&prow.scan("ci --exclude FAIL*"), "run", "id"), ["ci/SUCCESS.tar"]);
+    assert_eq!(rows(&prow.scan("ci --result failed,unknown"), "run", "id"), ["ci/FAILURE.tar"]);
+}
+
+#[test]
+fn archive_with_more_names_than_can_be_held_is_not_looked_through() {
+    let prow = Prow::new();
+    let long = |number| (format!("1/artifacts/{number}{}", "a".repeat(1 << 20)), String::new());
+    let files = [files("1/", "SUCCESS"), (0..9).map(long).collect()].concat();
+    prow.folder.write("a.tar", tar(&members(&files)));
+    prow.folder
+        .run_capped(200, &["scan", "a.tar", "-ex", "-j1", "--format=json"])
+        .exits(3)
+        .tells("unpack it first");
 }
 
 #[test]
@@ -73,7 +86,9 @@ fn archive_whose_runs_cannot_be_told_beforehand_gets_no_verdict() {
     let prow = Prow::new();
     let runs = [files("1/", "SUCCESS"), files("2/", "SUCCESS")];
     prow.put("one.tar", tar(&members(&runs[0]))).put("two.tar", tar(&members(&runs.concat())));
-    for input in ["ci/two.tar", "gs://ci/one.tar"] {
+    let stray = vec![("2/build-log.txt".into(), DISK.into())];
+    prow.put("stray.tar", tar(&members(&[runs[0].clone(), stray].concat())));
+    for input in ["ci/two.tar", "ci/stray.tar", "gs://ci/one.tar"] {
         let output = prow.sigsift(&format!("scan {input} --format jsonl")).exits(3);
         assert_eq!(rows(&output, "run", "verdict failures"), ["- []"]);
         assert!(!output.tells("unpack it first").records("hit").is_empty());
