@@ -27,6 +27,8 @@ pub struct File {
 #[derive(Debug)]
 pub(crate) enum Source {
     Path(PathBuf),
+    /// A pipe or device, which can be read only once, and may keep its reader waiting.
+    Pipe(PathBuf),
     /// A download.
     Opened(fs::File),
     Stdin,
@@ -135,14 +137,14 @@ impl File {
         }
     }
 
-    /// Whether it is on this machine, and takes up nothing until it is read.
+    /// Whether it is a regular file on this machine, and takes up nothing until it is read.
     pub fn is_at_rest(&self) -> bool {
         matches!(self.source, Source::Path(_))
     }
 
     fn open(&self) -> io::Result<Opened> {
         match &self.source {
-            Source::Path(path) => Opened::new(fs::File::open(path)?),
+            Source::Path(path) | Source::Pipe(path) => Opened::new(fs::File::open(path)?),
             Source::Opened(file) => Opened::new(file.try_clone()?),
             Source::Stdin => Ok(Opened::Pipe(Box::new(io::stdin().lock()))),
         }

@@ -52,10 +52,7 @@ pub fn full_name(name: &Path) -> String {
 impl Leaf {
     pub fn key(&self) -> Option<String> {
         match &self.content {
-            Content::Local(Source::Path(path)) => {
-                let is_pipe = fs::metadata(path).is_ok_and(|file| !file.is_file());
-                (!is_pipe).then(|| full_name(path))
-            }
+            Content::Local(Source::Path(path)) => Some(full_name(path)),
             Content::Local(_) => None,
             Content::Remote(_) => Some(self.path.clone()),
         }

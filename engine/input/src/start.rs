@@ -32,15 +32,19 @@ impl Start {
             let leaf = Leaf { path: "<stdin>".into(), content: Content::Local(Source::Stdin) };
             return Ok(Start::File(leaf, "<stdin>".into(), None));
         }
+        let name = local::shown(path.file_name().map_or(path, Path::new));
         let parent = match fs::metadata(path) {
             Ok(metadata) if metadata.is_dir() => {
                 return Ok(Start::Folder(Arc::new(Local::new(path)?)));
             }
             Ok(metadata) if metadata.is_file() => path.parent().and_then(|p| Local::new(p).ok()),
-            Err(error) if error.kind() != io::ErrorKind::PermissionDenied => return Err(error),
-            _ => None,
+            Ok(_) => {
+                let content = Content::Local(Source::Pipe(path.into()));
+                return Ok(Start::File(Leaf { path: local::shown(path), content }, name, None));
+            }
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => None,
+            Err(error) => return Err(error),
         };
-        let name = local::shown(path.file_name().map_or(path, Path::new));
         Ok(Start::File(local::leaf(path.into()), name, parent.map(|parent| Arc::new(parent) as _)))
     }
 

@@ -3,11 +3,14 @@
 //! A *job* (reading a file) yields any number of *tasks* (matching a block), and each task gives
 //! one result. All threads are alike. One takes a task if any waits, else the next job, and the
 //! one that completes the oldest result delivers it. So a large file spreads over all threads,
-//! small files go one to a thread, a block is mostly matched by the thread that has it in its
-//! cache, and a single thread never switches.
+//! small files go by the handful to a thread, a block is mostly matched by the thread that has it
+//! in its cache, and a single thread never switches.
+//!
+//! A job that proves larger than it looked can *hand on* its last parts as jobs of their own.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::ControlFlow::{self, Break, Continue};
+use std::ops::Range;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 /// The memory that waiting tasks and results may hold, and as much again for the oldest job, which
@@ -24,15 +27,17 @@ pub(crate) trait Stages: Sync {
     /// What a thread keeps between tasks.
     type Local: Default;
 
-    fn read(
-        &self,
-        job: Self::Job,
-        spawn: &mut dyn FnMut(Self::Task) -> ControlFlow<()>,
-    ) -> ControlFlow<()>;
+    /// The most jobs that `job` may hand on.
+    fn spare_parts(job: &Self::Job) -> usize;
+    fn read(&self, job: Self::Job, spawn: Spawn<Self>) -> ControlFlow<()>;
     fn run(&self, local: &mut Self::Local, task: Self::Task) -> Self::Result;
     fn task_memory(task: &Self::Task) -> usize;
     fn result_memory(result: &Self::Result) -> usize;
 }
+
+/// Takes a job's next task, and the jobs that it hands on, whose results follow all of its own.
+pub(crate) type Spawn<'a, S> =
+    &'a mut dyn FnMut(<S as Stages>::Task, Vec<<S as Stages>::Job>) -> ControlFlow<()>;
 
 /// Runs all jobs on `threads` threads, unless `deliver` breaks first.
 pub(crate) fn run<S: Stages>(
@@ -47,6 +52,8 @@ pub(crate) fn run<S: Stages>(
         deliver: Some(deliver),
         jobs: VecDeque::new(),
         first_job: 0,
+        handed_on: BTreeMap::new(),
+        readers: 0,
         tasks: VecDeque::new(),
         memory: 0,
         sleepers: 0,
@@ -84,6 +91,9 @@ struct State<'a, S: Stages> {
     /// The jobs that are not all delivered, oldest first.
     jobs: VecDeque<Job<S::Result>>,
     first_job: usize,
+    /// These wait for a thread, by their numbers.
+    handed_on: BTreeMap<usize, S::Job>,
+    readers: usize,
     tasks: VecDeque<(Ticket, S::Task)>,
     memory: usize,
     sleepers: usize,
@@ -95,7 +105,7 @@ struct Job<R> {
     results: VecDeque<Option<R>>,
     first_result: usize,
     memory: usize,
-    reading: bool,
+    is_read: bool,
 }
 
 /// Where a task's result belongs, and what the task was charged.
@@ -120,7 +130,7 @@ impl<S: Stages> State<'_, S> {
     }
 
     fn next_result(&mut self) -> Option<S::Result> {
-        while self.jobs.pop_front_if(|job| !job.reading && job.results.is_empty()).is_some() {
+        while self.jobs.pop_front_if(|job| job.is_read && job.results.is_empty()).is_some() {
             self.first_job += 1;
             self.memory -= OVERHEAD;
         }
@@ -140,8 +150,11 @@ impl<'a, S: Stages> Scheduler<'a, S> {
         while !(state.stopped || state.exhausted && state.jobs.is_empty()) {
             state = if !state.tasks.is_empty() {
                 self.run_task(state, &mut local)
+            } else if let Some((number, job)) = state.handed_on.pop_first() {
+                // Even without room, as it may be the oldest.
+                self.read_job(state, job, number..number + 1, &mut local)
             } else if state.source.is_some() && state.memory < BUDGET {
-                self.read_job(state, &mut local)
+                self.next_job(state, &mut local)
             } else {
                 self.sleep(state)
             };
@@ -149,7 +162,7 @@ impl<'a, S: Stages> Scheduler<'a, S> {
         self.wake(&state);
     }
 
-    fn read_job<'g>(
+    fn next_job<'g>(
         &'g self,
         mut state: Guard<'g, 'a, S>,
         local: &mut S::Local,
@@ -164,16 +177,37 @@ impl<'a, S: Stages> Scheduler<'a, S> {
         };
         state.source = Some(source);
         let number = state.first_job + state.jobs.len();
-        let results = VecDeque::new();
-        state.jobs.push_back(Job { results, first_result: 0, memory: 0, reading: true });
-        state.memory += OVERHEAD;
+        let numbers = number..number + 1 + S::spare_parts(&job);
+        let place =
+            |_| Job { results: VecDeque::new(), first_result: 0, memory: 0, is_read: false };
+        state.jobs.extend(numbers.clone().map(place));
+        state.memory += OVERHEAD * numbers.len();
+        self.read_job(state, job, numbers, local)
+    }
+
+    /// The first of `numbers` is the job's own, and the others are kept for those that it hands on.
+    fn read_job<'g>(
+        &'g self,
+        mut state: Guard<'g, 'a, S>,
+        job: S::Job,
+        numbers: Range<usize>,
+        local: &mut S::Local,
+    ) -> Guard<'g, 'a, S> {
+        let (number, mut spare) = (numbers.start, numbers.skip(1));
+        state.readers += 1;
         self.wake(&state);
         drop(state);
 
         // It breaks only when all is stopped.
-        let _ = self.stages.read(job, &mut |task| self.spawn(number, task, local));
+        let _ = self.stages.read(job, &mut |task, jobs| {
+            for job in jobs {
+                self.lock().handed_on.insert(spare.next().expect("it had so many parts"), job);
+            }
+            self.spawn(number, task, local)
+        });
         state = self.lock();
-        state.job(number).reading = false;
+        state.readers -= 1;
+        spare.chain([number]).for_each(|number| state.job(number).is_read = true);
         self.deliver(state)
     }
 
@@ -186,8 +220,7 @@ impl<'a, S: Stages> Scheduler<'a, S> {
         state.tasks.push_back((Ticket { job, result, memory }, task));
         self.wake(&state);
         // While every thread has a file of its own, a task would only go cold in the queue.
-        let readers = state.jobs.iter().filter(|job| job.reading).take(self.threads).count();
-        let spare = 2 * (self.threads - readers);
+        let spare = 2 * (self.threads - state.readers);
         while !state.stopped {
             let has_room = state.has_room_for(job);
             state = match state.tasks.len() {
@@ -268,27 +301,32 @@ mod tests {
 
     use super::*;
 
-    /// Job `n` has `n % 40` tasks, each with a result of a fifth of the budget.
+    /// Number `n` has `n % 40` tasks, each with a result of a fifth of the budget. A job has several
+    /// numbers, and hands on the rest at a third task.
     #[derive(Default)]
     struct Counting {
         spawned: AtomicUsize,
     }
 
     impl Stages for Counting {
-        type Job = usize;
+        type Job = Range<usize>;
         type Task = (usize, usize);
         type Result = (usize, usize);
         type Local = ();
 
-        fn read(
-            &self,
-            job: usize,
-            spawn: &mut dyn FnMut(Self::Task) -> ControlFlow<()>,
-        ) -> ControlFlow<()> {
-            (0..job % 40).try_for_each(|task| {
-                self.spawned.fetch_add(1, SeqCst);
-                spawn((job, task))
-            })
+        fn spare_parts(job: &Range<usize>) -> usize {
+            job.len() - 1
+        }
+
+        fn read(&self, mut job: Range<usize>, spawn: Spawn<Self>) -> ControlFlow<()> {
+            while let Some(number) = job.next() {
+                for task in 0..number % 40 {
+                    self.spawned.fetch_add(1, SeqCst);
+                    let rest = job.by_ref().take(if task == 2 { usize::MAX } else { 0 });
+                    spawn((number, task), rest.map(|number| number..number + 1).collect())?;
+                }
+            }
+            Continue(())
         }
 
         fn run(&self, (): &mut (), task: Self::Task) -> Self::Result {
@@ -306,6 +344,10 @@ mod tests {
         }
     }
 
+    fn jobs(numbers: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        numbers.step_by(5).map(|first| first..first + 5)
+    }
+
     #[test]
     fn results_keep_their_order_and_the_budget_on_any_number_of_threads() {
         let expected: Vec<_> = (0..200).flat_map(|j| (0..j % 40).map(move |t| (j, t))).collect();
@@ -316,7 +358,7 @@ mod tests {
                 assert!(stages.spawned.load(SeqCst) - results.len() <= 10 + 2 * threads);
                 Continue(())
             };
-            run(&stages, threads, &mut (0..200), &mut deliver).unwrap();
+            run(&stages, threads, &mut jobs(0..200), &mut deliver).unwrap();
             assert_eq!(results, expected);
         }
     }
@@ -328,13 +370,13 @@ mod tests {
             delivered += 1;
             if delivered == 100 { Break(()) } else { Continue(()) }
         };
-        run(&Counting::default(), 4, &mut (2000..), &mut deliver).unwrap();
+        run(&Counting::default(), 4, &mut jobs(2000..usize::MAX), &mut deliver).unwrap();
         assert_eq!(delivered, 100);
     }
 
     #[test]
     #[should_panic(expected = "a task failed")]
     fn panic_in_one_thread_ends_the_others() {
-        let _ = run(&Counting::default(), 4, &mut (990..), &mut |_| Continue(()));
+        let _ = run(&Counting::default(), 4, &mut jobs(990..usize::MAX), &mut |_| Continue(()));
     }
 }

@@ -15,7 +15,7 @@ use crate::hits::Hits;
 use crate::mask::Masker;
 use crate::meter::{Meter, Meters};
 use crate::scanner::Scanner;
-use crate::schedule::Stages;
+use crate::schedule::{Spawn, Stages};
 use crate::search::Target;
 
 /// What the collector is told, in order.
@@ -147,16 +147,17 @@ impl Stages for Pipeline<'_> {
     type Result = Vec<Event>;
     type Local = Local;
 
-    fn read(
-        &self,
-        job: Self::Job,
-        spawn: &mut dyn FnMut(Self::Task) -> ControlFlow<()>,
-    ) -> ControlFlow<()> {
+    fn spare_parts(job: &Self::Job) -> usize {
+        job.iter().filter(|step| matches!(step, Step::Do(..))).count().saturating_sub(1)
+    }
+
+    fn read(&self, job: Self::Job, spawn: Spawn<Self>) -> ControlFlow<()> {
         let (mut task, mut held) = (Vec::with_capacity(job.len() + job.len() / 3 + 1), 0);
         let needs =
             Needs { overlap: self.scanner.overlap, only_lines: self.scanner.options.count_only };
         let (mut files, mut bytes) = (0, 0);
-        for step in job {
+        let mut steps = job.into_iter();
+        while let Some(step) = steps.next() {
             let (run, file) = match step {
                 Step::Do(run, file) => (run, file),
                 Step::Tell(event) => {
@@ -166,6 +167,10 @@ impl Stages for Pipeline<'_> {
             };
             let (mut log, wants) = (None, |member: &Log| self.selection.takes(&run, member));
             files += 1;
+            if held > 0 && !file.is_at_rest() {
+                held = 0;
+                spawn(std::mem::take(&mut task), Vec::new())?;
+            }
             file.read(needs, &wants, &mut |piece| {
                 let mut is_live = false;
                 task.push(match piece {
@@ -188,12 +193,14 @@ impl Stages for Pipeline<'_> {
                     return ControlFlow::Continue(());
                 }
                 held = 0;
-                spawn(std::mem::take(&mut task))
+                // The files are not small after all, so other threads had better have the rest.
+                let rest = if bytes > 2 * TASK { one_by_one(&mut steps) } else { Vec::new() };
+                spawn(std::mem::take(&mut task), rest)
             })?;
         }
         let fitting = files * TASK / bytes.max(1);
         self.files_a_job.store(fitting.min(2 * files).clamp(1, MAX_STEPS / 5), Relaxed);
-        if task.is_empty() { ControlFlow::Continue(()) } else { spawn(task) }
+        if task.is_empty() { ControlFlow::Continue(()) } else { spawn(task, Vec::new()) }
     }
 
     fn run(&self, local: &mut Local, task: Self::Task) -> Vec<Event> {
@@ -219,6 +226,16 @@ impl Stages for Pipeline<'_> {
     fn result_memory(events: &Vec<Event>) -> usize {
         size_of_val(&events[..]) + events.iter().map(Event::memory).sum::<usize>()
     }
+}
+
+/// Takes the rest of `steps` as jobs of one file each, if any file is left.
+fn one_by_one(steps: &mut std::vec::IntoIter<Step<File>>) -> Vec<Vec<Step<File>>> {
+    let mut jobs = Vec::<Vec<_>>::new();
+    while let Some(file) = steps.as_slice().iter().position(|step| matches!(step, Step::Do(..))) {
+        jobs.push(steps.take(file + 1).collect());
+    }
+    jobs.last_mut().into_iter().for_each(|last| last.extend(&mut *steps));
+    jobs
 }
 
 impl Event {

@@ -180,7 +180,9 @@ fn passing_run_keeps_a_bounded_number_of_harmless_lines() {
     let folder = Folder::new();
     folder.write("a/logs/job/1/build-log.txt", log);
     folder.write("a/logs/job/1/finished.json", r#"{"passed": true, "result": "SUCCESS"}"#);
-    let output = scan(&folder, &["-ezzz", "--format=jsonl", "-oresults"]).exits(0);
+    let output =
+        scan(folder.write("known.txt", "zzz"), &["-sknown.txt", "--format=jsonl", "-oresults"])
+            .exits(0);
     assert_eq!(len(&output.records("run")[0]["harmless"]), 2000 + 3);
 }
 

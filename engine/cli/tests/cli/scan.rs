@@ -146,6 +146,57 @@ fn hit_in_a_live_pipe_shows_before_the_pipe_ends() {
 }
 
 #[test]
+fn hits_of_small_files_and_of_live_yaml_do_not_wait_for_a_pipe() {
+    let folder = Folder::new();
+    (0..5).for_each(|number| _ = folder.write(&format!("logs/{number}"), "boom\n"));
+    let mut command = folder.command(&["scan", "logs", "-", "-eboom", "--hits", "-j1"]);
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    assert_eq!(lines.nth(4).unwrap(), "logs/4:1: [-e:1] boom");
+    child.stdin.as_ref().unwrap().write_all(b"kind: Pod\nm: boom\nn: 1\n").unwrap();
+    assert_eq!(lines.next().unwrap(), "<stdin>:2: [-e:1] m: boom");
+    assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn pipes_with_one_writer_are_read_side_by_side() {
+    let folder = Folder::new();
+    (0..7).for_each(|number| _ = folder.write(&format!("logs/{number}"), "boom\n"));
+    let script = r#"mkfifo a b; yes boom | head -n 99999 | tee a >b & exec timeout 60 "$0" "$@""#;
+    let mut command = std::process::Command::new("sh");
+    command.args(["-c", script, env!("CARGO_BIN_EXE_sigsift")]);
+    command.args(["scan", "logs", "a", "b", "-ceboom", "-j2"]);
+    let output = Output::from(folder.set_up(&mut command).output().unwrap());
+    assert_eq!(output.exits(0).stdout, "-e:1\t200005\n");
+}
+
+#[test]
+fn large_files_among_small_ones_keep_their_order() {
+    let folder = Folder::new();
+    let names: Vec<_> = (100..300).map(|number| format!("logs/{number}")).collect();
+    for (number, name) in names.iter().enumerate() {
+        folder.write(name, "x\n".repeat(if number % 50 < 47 { 1 } else { 200_000 }) + "boom\n");
+    }
+    for threads in ["-j1", "-j4"] {
+        let output = folder.run(&["scan", "logs", "-eboom", "--format=jsonl", threads]).exits(0);
+        assert_eq!(output.hits("path"), serde_json::json!(names));
+        assert_eq!(output.hits("run"), serde_json::json!(names));
+    }
+}
+
+#[test]
+fn search_says_where_it_matches_and_makes_no_clusters() {
+    let folder = Folder::new();
+    folder
+        .write("logs/a", "error: the disk went boom\n")
+        .write("logs/b", "error: something else\n");
+    let report = folder.run(&["scan", "logs", "-eboom"]).exits(0).stdout;
+    assert_eq!(report.lines().next(), Some("-e:1 matches in 1 of 2 logs"));
+    assert!(!report.contains("cluster"), "{report}");
+}
+
+#[test]
 fn closed_pipe_ends_the_scan_quietly() {
     let folder = Folder::new();
     let mut command = folder.write("big.log", large_log()).command(&["scan", "big.log", "-eline"]);

@@ -78,20 +78,25 @@ impl<'a> Decoder<'a> {
         flow
     }
 
+    fn splitter_of(&self, stream: &Stream) -> Splitter {
+        Splitter { is_eager: stream.is_live(), ..self.splitter }
+    }
+
     fn text(&mut self, log: &Log, mut stream: Stream) -> ControlFlow<()> {
         self.emit(Piece::Log(log.clone()))?;
-        let splitter = Splitter { is_eager: stream.is_live(), ..self.splitter };
+        let splitter = self.splitter_of(&stream);
         splitter.split_stream(|buffer, size| stream.fill(buffer, size), &mut |p| self.emit(p))
     }
 
     fn yaml(&mut self, log: &Log, stream: Stream) -> ControlFlow<()> {
         self.emit(Piece::Log(log.clone()))?;
-        let splitter = self.splitter;
+        let splitter = self.splitter_of(&stream);
         splitter.split_decoded(yaml::Unfolder::new(stream), &mut |piece| self.emit(piece))
     }
 
     /// A report is held whole, since a test's outcome depends on the cases after it.
     fn junit(&mut self, log: &Log, mut stream: Stream) -> ControlFlow<()> {
+        let splitter = self.splitter_of(&stream);
         stream.peek(MAX_REPORT + 1);
         let (is_whole, error) = (stream.has_ended(), stream.error());
         let mut xml = stream.peek(0);
@@ -112,7 +117,6 @@ impl<'a> Decoder<'a> {
         if !self.only_lines {
             self.emit(Piece::Tests(cases))?;
         }
-        let splitter = self.splitter;
         splitter.split_decoded(text, &mut |piece| self.emit(piece))?;
         error.map_or(Continue(()), |error| self.emit(Piece::Error(error)))
     }
