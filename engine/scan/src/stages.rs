@@ -189,6 +189,9 @@ impl Stages for Pipeline<'_> {
                     Piece::Truncated => Step::Tell(Event::Truncated),
                     Piece::Error(error) => Step::Tell(Event::Unreadable(error)),
                 });
+                if let Some(Step::Tell(event)) = task.last() {
+                    held += event.memory();
+                }
                 if held < TASK && task.len() < MAX_STEPS && !is_live {
                     return ControlFlow::Continue(());
                 }
@@ -242,6 +245,9 @@ impl Event {
     fn memory(&self) -> usize {
         let text = |case: &TestCase| case.test.name.len() + case.class.len() + case.failure.len();
         match self {
+            // An archive's member can have a name of megabytes.
+            Event::Log(log) => log.path.len() + log.relative.len(),
+            Event::Skipped(it) | Event::Problem(it) => it.path.as_ref().map_or(0, String::len),
             Event::Tests(cases) => size_of_val(&cases[..]) + cases.iter().map(text).sum::<usize>(),
             Event::Block { found, .. } => match &**found {
                 Found::Hits(hits, clues) => hits.memory() + clues.bad.len() * 2 * clue::MAX_LEN,

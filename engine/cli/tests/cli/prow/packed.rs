@@ -73,10 +73,11 @@ fn filters_choose_among_packed_runs_and_their_files() {
 fn archive_with_more_names_than_can_be_held_is_not_looked_through() {
     let prow = Prow::new();
     let long = |number| (format!("1/artifacts/{number}{}", "a".repeat(1 << 20)), String::new());
-    let files = [files("1/", "SUCCESS"), (0..9).map(long).collect()].concat();
+    let files = [files("1/", "SUCCESS"), (0..60).map(long).collect()].concat();
     prow.folder.write("a.tar", tar(&members(&files)));
+    prow.folder.run_capped(150, &["scan", "a.tar", "-cex", "-j1"]).exits(0);
     prow.folder
-        .run_capped(200, &["scan", "a.tar", "-ex", "-j1", "--format=json"])
+        .run_capped(800, &["scan", "a.tar", "-ex", "-j1", "--format=json"])
         .exits(3)
         .tells("unpack it first");
 }
