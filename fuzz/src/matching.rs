@@ -47,8 +47,10 @@ pub fn patterns(bytes: &[u8]) {
     let Some((flags, bytes)) = bytes.split_first() else { return };
     let (source, log) = first_line(bytes);
     let source = String::from_utf8_lossy(source);
-    let [literal, ignore_case, escaped_quotes] = [1, 2, 4].map(|bit| flags & bit != 0);
-    let syntax = Syntax { literal, ignore_case, escaped_quotes, more_lines: (flags >> 6).into() };
+    let [literal, ignore_case, escaped_quotes, prefixes] =
+        [1, 2, 4, 32].map(|bit| flags & bit != 0);
+    let syntax =
+        Syntax { literal, ignore_case, escaped_quotes, prefixes, more_lines: (flags >> 6).into() };
     let pattern = match Pattern::parse(&source, syntax) {
         Ok(pattern) => pattern,
         Err(error) => return assert!(source.get(error.span).is_some()),

@@ -62,6 +62,8 @@ pub struct Needs {
     pub overlap: Overlap,
     /// Whether it can do without [`Piece::Tests`], and so without the tests in [`Block::origins`].
     pub only_lines: bool,
+    /// Whether a large compressed file may take a second thread.
+    pub in_parallel: bool,
 }
 
 impl Piece {
@@ -96,16 +98,11 @@ impl Opened {
 impl File {
     /// Passes the pieces of the file's logs to `emit`. Members of archives that `wants` refuses
     /// are passed over. A file that grows is read at least as far as it went when it was opened.
-    pub fn read(
-        &self,
-        Needs { overlap, only_lines }: Needs,
-        wants: &dyn Fn(&Log) -> bool,
-        emit: Emit,
-    ) -> ControlFlow<()> {
-        let (log, splitter, budget) = (&self.log, Splitter::new(overlap), Budget::default());
+    pub fn read(&self, needs: Needs, wants: &dyn Fn(&Log) -> bool, emit: Emit) -> ControlFlow<()> {
+        let (log, splitter, budget) = (&self.log, Splitter::new(needs.overlap), Budget::default());
         let wants = &|member: &Log| log.has_as_log(member) && wants(member);
         let decode = |stream: Stream, emit: Emit| {
-            Decoder::new(splitter, only_lines, wants, &budget, emit).decode(log, stream)
+            Decoder::new(splitter, needs, wants, &budget, emit).decode(log, stream)
         };
         match self.open() {
             Err(error) => emit(Piece::unreadable(log, error)),

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use crate::decode::{Budget, Decoder, Stream};
 use crate::link::Link;
 use crate::split::Splitter;
-use crate::{Log, Overlap, Piece};
+use crate::{Log, Needs, Overlap, Piece};
 
 /// The pieces of a file that is at hand as a whole, as a mapped one is.
 pub fn decode_whole(name: &str, bytes: &[u8], emit: impl FnMut(Piece) -> ControlFlow<()>) {
@@ -32,7 +32,7 @@ fn decode(
     mut emit: impl FnMut(Piece) -> ControlFlow<()>,
 ) {
     let log = Log { path: name.into(), relative: name.into(), ..Log::default() };
-    let _ = Decoder::new(splitter, false, &|_| true, &Budget::default(), &mut emit)
+    let _ = Decoder::new(splitter, Needs::default(), &|_| true, &Budget::default(), &mut emit)
         .decode(&log, stream);
 }
 

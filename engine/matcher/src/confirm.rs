@@ -20,6 +20,9 @@ use crate::pattern::Pattern;
 pub(crate) const GROUP: usize = 32;
 /// The memory past which a thread drops the states that it has built.
 const MAX_MEMORY: usize = 48 << 20;
+/// The memory for the states of one DFA. Hundreds of branches with `.*` need megabytes, and with
+/// less they would be built again for every line.
+pub(crate) const MAX_STATES: usize = 32 << 20;
 /// The bytes that a thread gives the backtracker for one pattern.
 const BACKTRACKED: usize = 4 << 10;
 
@@ -142,6 +145,7 @@ fn decide(dfa: &DFA, cache: &mut Cache, line: &[u8], from: usize) -> u64 {
 
 fn lazy_dfa(nfa: &NFA) -> Box<DFA> {
     let config = DFA::config().match_kind(MatchKind::All).skip_cache_capacity_check(true);
+    let config = config.cache_capacity(MAX_STATES);
     Box::new(DFA::builder().configure(config).build_from_nfa(nfa.clone()).expect(NO_UNICODE_WORDS))
 }
 

@@ -7,6 +7,8 @@
 //! No combination of `regex-syntax`'s flags gives that mix, so this module lowers its
 //! AST itself, and asks its translator only for named classes.
 
+use std::sync::LazyLock;
+
 use regex_syntax::ast::{self, Ast, ClassSet, ClassSetItem};
 use regex_syntax::hir::{self, Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Look};
 
@@ -16,6 +18,12 @@ use crate::pattern::{PatternError, PatternErrorKind, Syntax};
 pub const MAX_PATTERN_SIZE: usize = 1_000_000;
 
 type Result<T> = std::result::Result<T, PatternError>;
+
+/// Nothing, or the stamp of Jenkins, the step and seconds of BuildKit, or both.
+static PREFIX: LazyLock<Hir> = LazyLock::new(|| {
+    parse(r"(?:\[\d{4}-[\d:.+TZ-]+\] )?(?:#\d+ \d+\.\d+ )?", Syntax::default())
+        .expect("it is valid")
+});
 
 pub(crate) fn parse(source: &str, syntax: Syntax) -> Result<Hir> {
     let too_large = || PatternError {
@@ -96,9 +104,10 @@ impl Lowering<'_> {
             Ast::Literal(literal) => self.text(self.char(literal)?.encode_utf8(&mut [0; 4])),
             Ast::Dot(_) if self.dot_matches_newline => Hir::dot(hir::Dot::AnyChar),
             Ast::Dot(_) => Hir::dot(hir::Dot::AnyCharExceptLF),
-            Ast::Assertion(assertion) => {
-                Hir::look(look(&assertion.kind, self.syntax.more_lines > 0))
-            }
+            Ast::Assertion(assertion) => match look(&assertion.kind, self.syntax.more_lines > 0) {
+                start @ (Look::Start | Look::StartLF) => self.line_start(Hir::look(start)),
+                other => Hir::look(other),
+            },
             Ast::ClassPerl(perl) => class(self.item(&ClassSetItem::Perl((**perl).clone()))?),
             Ast::ClassUnicode(named) => {
                 class(self.item(&ClassSetItem::Unicode((**named).clone()))?)
@@ -154,7 +163,20 @@ impl Lowering<'_> {
         ])
     }
 
+    fn line_start(&self, start: Hir) -> Hir {
+        if self.syntax.prefixes { Hir::concat(vec![start, PREFIX.clone()]) } else { start }
+    }
+
     fn text(&self, text: &str) -> Hir {
+        if !(self.syntax.prefixes && text.contains('\n')) {
+            return self.line(text);
+        }
+        let start = self.line_start(Hir::literal(*b"\n"));
+        let parts = text.split('\n').flat_map(|part| [start.clone(), self.line(part)]);
+        Hir::concat(parts.skip(1).collect())
+    }
+
+    fn line(&self, text: &str) -> Hir {
         if !(self.syntax.escaped_quotes && text.contains('"')) {
             return self.letters(text);
         }

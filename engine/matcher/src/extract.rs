@@ -61,11 +61,17 @@ pub(crate) fn core(pattern: &Hir) -> Vec<Cow<'_, Hir>> {
         matches!(hir.kind(), HirKind::Repetition(Repetition { max: None, sub, .. })
             if [Dot::AnyCharExceptLF, Dot::AnyChar].iter().any(|&dot| **sub == Hir::dot(dot)))
     };
+    let is_optional =
+        |hir: &Hir| matches!(hir.kind(), HirKind::Repetition(Repetition { min: 0, .. }));
     let mut parts = Vec::new();
     flatten(pattern, &mut parts);
     for anchor in [Look::End, Look::Start] {
-        if matches!(&parts[..], [.., inner, outer]
-            if *outer.kind() == HirKind::Look(anchor) && is_anything(inner))
+        if let [inner @ .., outer] = &parts[..]
+            && *outer.kind() == HirKind::Look(anchor)
+            && inner
+                .iter()
+                .rfind(|it| is_anything(it) || !is_optional(it))
+                .is_some_and(|it| is_anything(it))
         {
             parts.pop();
         }

@@ -19,6 +19,8 @@ pub struct Syntax {
     pub ignore_case: bool,
     /// A `"` also matches with backslashes before it, as loggers write it inside a string.
     pub escaped_quotes: bool,
+    /// A line may start with what Jenkins and BuildKit put before it, after `^` or `\n`.
+    pub prefixes: bool,
     /// How many lines after its first a match may reach into. They are joined by LF.
     pub more_lines: u16,
 }
@@ -145,6 +147,11 @@ impl Pattern {
         }
     }
 
+    /// A number that only this pattern and its clones have, for as long as one of them lives.
+    pub fn identity(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
     pub(crate) fn hir(&self) -> &Hir {
         &self.0.hir
     }
@@ -162,8 +169,9 @@ impl Pattern {
 
     pub(crate) fn regex(&self) -> &meta::Regex {
         self.0.regex.get_or_init(|| {
+            let config = meta::Config::new().nfa_size_limit(None).dfa(false);
             meta::Builder::new()
-                .configure(meta::Config::new().nfa_size_limit(None).dfa(false))
+                .configure(config.hybrid_cache_capacity(crate::confirm::MAX_STATES))
                 .build_from_hir(self.hir())
                 .expect("the pattern's size was checked when it was parsed")
         })

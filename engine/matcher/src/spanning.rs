@@ -35,7 +35,7 @@ pub(crate) fn confirm<'a>(
             starts.extend(above.take(pattern.lines()).take_while(|line| Some(line.start) > last));
             starts[known..].reverse();
         }
-        let is_next = |a: &Range<usize>, b: &Range<usize>| line::above(text, b).as_ref() == Some(a);
+        let is_next = |a: &Range<usize>, b: &Range<usize>| line::below(text, a).as_ref() == Some(b);
         for starts in starts.chunk_by(is_next) {
             let lines = costs.charge(number, 0, || matching(pattern, text, starts)).cloned();
             matches.extend(lines.map(|line| Match { pattern: number, line }));
@@ -52,14 +52,25 @@ fn matching<'a>(
 ) -> impl Iterator<Item = &'a Range<usize>> {
     let mut matched = vec![false; starts.len()];
     for passage in Passage::readings(text, starts[0].clone(), starts.len() + pattern.lines() - 1) {
-        if !pattern.regex().is_match(&passage.joined) {
-            continue;
-        }
-        for (first, matched) in matched.iter_mut().enumerate() {
-            let lines = &passage.lines[first..passage.lines.len().min(first + pattern.lines())];
-            let (own, end) = (&lines[0].0, lines[lines.len() - 1].0.end);
-            let found = pattern.regex().find(Input::new(&passage.joined[own.start..end]));
-            *matched |= found.is_some_and(|found| found.start() <= own.len());
+        // The first and last line of the first match within `count` lines from `first` on.
+        let find = |first: usize, count: usize| {
+            let lines = &passage.lines[first..passage.lines.len().min(first + count)];
+            let input =
+                Input::new(&passage.joined).range(lines[0].0.start..lines[lines.len() - 1].0.end);
+            let found = pattern.regex().find(input)?;
+            Some([found.start(), found.end()].map(|offset| passage.line_at(offset)))
+        };
+        // Twice the reach holds every match that starts in its first half.
+        let (reach, mut first) = (pattern.lines(), 0);
+        while first < starts.len() {
+            match find(first, 2 * reach) {
+                Some([start, end]) if start < starts.len().min(first + reach) => {
+                    matched[start] |= end < start + reach
+                        || find(start, reach).is_some_and(|[within, _]| within == start);
+                    first = start + 1;
+                }
+                _ => first += reach,
+            }
         }
     }
     starts.iter().zip(matched).filter_map(|(line, matched)| matched.then_some(line))

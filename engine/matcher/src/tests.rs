@@ -250,6 +250,22 @@ fn quotes_can_match_where_a_logger_escaped_them() {
 }
 
 #[test]
+fn lines_can_start_with_the_prefixes_of_jenkins_and_buildkit() {
+    let (actions, jenkins) = ("2025-03-14T10:15:02Z ", "[2025-03-14T10:15:02.371Z] ");
+    let source = r"^panic: (.+)\n\ngoroutine";
+    for start in ["", jenkins, "#12 3.456 ", &format!("{actions}#1 0.5 "), "#12 ", "[1] "] {
+        let log =
+            ["panic: oops", "", "goroutine 1"].map(|line| format!("{start}{line}\n")).concat();
+        let hits = [false, true].map(|prefixes| {
+            let syntax = Syntax { prefixes, more_lines: 2, ..Syntax::default() };
+            let matcher = Matcher::new(&[Pattern::parse(source, syntax).unwrap()]);
+            matcher.find(&mut matcher.scratch(), log.as_bytes()).matches.len()
+        });
+        assert_eq!(hits, [start.is_empty(), start.len() != 4].map(usize::from), "{start}");
+    }
+}
+
+#[test]
 fn refused_pattern_tells_its_kind_and_place() {
     let refusal = |source| {
         let error = Pattern::parse(source, Syntax::default()).unwrap_err();

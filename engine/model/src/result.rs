@@ -182,9 +182,23 @@ pub struct Failure {
     /// The other findings that could have explained it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rivals: Vec<Loser>,
-    /// If no cause explains it, the lines of its text that look worst, most telling first.
+    /// If it is the first or no cause explains it, the lines of its text that look worst, most
+    /// telling first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub clues: Vec<Clue>,
+}
+
+impl Failure {
+    /// The id of the finding that explains it, if that is a cause.
+    pub fn cause(&self) -> Option<&str> {
+        let about = &self.explanation.as_ref()?.about;
+        (about.role == Role::Cause).then_some(&about.id)
+    }
+
+    /// Its clues, unless a cause leaves no need for them.
+    pub fn open_clues(&self) -> &[Clue] {
+        if self.cause().is_some() { &[] } else { &self.clues }
+    }
 }
 
 /// What it is that failed.

@@ -30,7 +30,7 @@ interface Finding {
 interface Cluster {
   template: string;
   example: string;
-  failure: string;
+  facts: Finding["facts"];
   draft: string;
   /** As in `Finding`. */
   runs: number[];

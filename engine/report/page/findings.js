@@ -21,6 +21,14 @@ function runsButton(label, indices, choose) {
 }
 
 /**
+ * @param {Finding["facts"][number]} fact
+ * @returns {[string, ...(string | Node)[]]}
+ */
+function field({ label, items, url }) {
+  return [label || "summary", ...items.map((it) => link(it, label === "bugs" ? it : url))];
+}
+
+/**
  * @param {Finding[]} findings
  * @param {Choose} choose
  */
@@ -38,7 +46,7 @@ export function showFindings(findings, choose) {
     const numbers = [...finding.counts.map((it) => count(it)), finding.share].map((it) => make("span", "", it));
     return disclosure(make("summary", "row finding", name, history(false), ...numbers), () => [
       history(true),
-      fields(finding.facts.map(({ label, items, url }) => [label || "summary", ...items.map((it) => link(it, label === "bugs" ? it : url))])),
+      fields(finding.facts.map(field)),
       finding.example ? excerpt(finding.example) : "",
       runsButton(finding.id, finding.runs, choose),
     ]);
@@ -60,7 +68,7 @@ export function showClusters(clusters, choose) {
         window.navigator.clipboard?.writeText(cluster.draft).catch(() => {});
       };
       return [
-        fields([["failure", cluster.failure], ["example", make("code", "", cluster.example)]]),
+        fields([...cluster.facts.map(field), ["example", make("code", "", cluster.example)]]),
         draft,
         button("", copy, "Copy the draft signature"),
         runsButton(cluster.template, cluster.runs, choose),

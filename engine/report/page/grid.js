@@ -20,7 +20,7 @@ export function showGrid(runs, span) {
   const used = lanes.filter((lane) => lane.runs.length).sort((a, b) => b.failed - a.failed);
   const longest = used.reduce((most, lane) => Math.max(most, lane.runs.length), 0);
   paged(byId("grid"), used, 20, ({ names, runs, failed }) => {
-    const name = Object.assign(make("span", "clipped", names[1]), { title: names[0] });
+    const name = Object.assign(make("span", "clipped ending", make("bdi", "", names[1])), { title: names[0] });
     const title = `${count(failed)} failed of ${count(runs.length, "run")}`;
     const counts = Object.assign(make("span", "quiet", `${failed}/${runs.length}`), { title });
     return make("div", "lane", make("span", "", name, counts), cells(runs, span, longest));

@@ -32,7 +32,7 @@ pub(crate) fn headline(report: &Report) -> String {
         _ if unknown == triaged => plural(triaged, "log"),
         _ => format!("{triaged} failed runs and logs"),
     };
-    let top = report.findings.first().filter(|it| it.about.role == Role::Cause && with_cause > 0);
+    let top = report.findings.first().filter(|it| it.is_known_cause() && with_cause > 0);
     match top {
         Some(FindingReport { about, overall, .. }) => format!(
             "{with_cause} of {triaged} {} a known cause, most often {} ({})",

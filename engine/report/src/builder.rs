@@ -7,14 +7,14 @@ use std::collections::{BinaryHeap, HashSet};
 use std::sync::Arc;
 use std::{io, mem};
 
-use sigsift_model::{FindingKind, Outcome, Problem, Run, RunResult, Timestamp};
+use sigsift_model::{FindingKind, Outcome, Problem, Role, Run, RunResult, Timestamp};
 
-use crate::analysis::{Findings, Samples, find_companions};
+use crate::analysis::{Findings, Measure, Samples, find_companions};
 use crate::clusters::{Clusters, Harmless};
-use crate::digest::Digest;
+use crate::digest::{self, Seen, Unexplained};
 use crate::history::{History, Row, Standing};
 use crate::spool::Spool;
-use crate::{Counts, Report, RunProblem, Summary};
+use crate::{FindingReport, Report, RunProblem, Summary};
 
 const MAX_PROBLEMS: usize = 10_000;
 
@@ -84,7 +84,8 @@ impl Builder {
             is_dated: result.run.started.is_some(),
             job: 0,
             detail: detail.transpose()?,
-            digest: self.spool.put(&Digest::of(&result).encode()?)?,
+            seen: self.spool.put(&digest::encode(&Seen::all(&result))?)?,
+            unexplained: self.spool.put(&digest::encode(&Unexplained::all(&result))?)?,
         };
         let signatures = result.findings.iter().filter(|it| it.kind == FindingKind::Signature);
         self.sums.hits += signatures.map(|finding| finding.hits).sum::<u64>();
@@ -115,22 +116,33 @@ impl Builder {
 
     /// Works out the report.
     pub fn finish(self) -> io::Result<Report> {
-        let (history, jobs) = History::new(self.rows);
-        let mut counts = Counts::default();
+        let (mut history, mut jobs) = History::new(self.rows);
+        let counts = history.count(&mut jobs);
         let mut findings = Findings::new(self.samples);
-        let mut clusters = Clusters::new(self.harmless);
         for (at, row) in (0..).zip(&history.rows) {
-            let bytes = self.spool.get(row.digest)?;
-            let digest = Digest::decode(&bytes)?;
-            counts.add(row);
-            digest.findings.iter().for_each(|seen| findings.add(at, row, seen));
-            if row.needs_triage() {
-                digest.unexplained.iter().for_each(|failure| clusters.add(at, failure));
-            }
+            let bytes = self.spool.get(row.seen)?;
+            digest::decode(&bytes)?.iter().for_each(|seen| findings.add(at, row, seen));
+        }
+        let mut measure = Measure::new(&history, &jobs, counts, self.options.split);
+        let mut findings = findings.finish(&mut measure);
+
+        // What passing runs have just as often explains nothing.
+        let noise: HashSet<_> =
+            findings.iter().filter(|it| it.noise).map(|it| it.about.id.clone()).collect();
+        let mut clusters = Clusters::new(self.harmless);
+        for (at, row) in (0..).zip(&history.rows).filter(|(_, row)| row.needs_triage()) {
+            let bytes = self.spool.get(row.unexplained)?;
+            let failures = digest::decode::<Unexplained>(&bytes)?;
+            let is_open = |it: &&Unexplained| it.cause.is_none_or(|id| noise.contains(id));
+            failures.iter().filter(is_open).for_each(|failure| clusters.add(at, failure));
         }
         let failures_without_clue = clusters.without_clue;
-        let (clusters, clusters_left_out) = clusters.finish(&history);
-        let mut findings = findings.finish(&history, &jobs, counts, self.options.split);
+        let (mut clusters, clusters_left_out) = clusters.finish(&mut measure);
+        measure.tests.keep_significant(&mut findings, &mut clusters);
+        findings.iter_mut().for_each(FindingReport::shorten_groups);
+        let verdicts = history.rows.iter_mut().filter_map(|row| row.verdict.as_mut());
+        verdicts.filter(|(id, _)| noise.contains(id)).for_each(|(_, role)| *role = Role::Fallback);
+        let counts = history.count(&mut jobs);
         find_companions(&history, &mut findings, &clusters);
         Ok(Report {
             summary: self.sums,

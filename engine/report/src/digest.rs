@@ -1,22 +1,16 @@
-//! The part of a run result that the analysis reads, in a form that is quick to set aside.
+//! The parts of a run result that the analysis reads, in a form that is quick to set aside.
 
 use std::io;
 
 use serde::{Deserialize, Serialize};
-use sigsift_model::{Failure, Phase, Role, RunResult, Tally};
+use sigsift_model::{Phase, RunResult, Tally};
 
 use crate::lines;
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Digest<'a> {
-    #[serde(borrow)]
-    pub findings: Vec<Seen<'a>>,
-    pub unexplained: Vec<Unexplained<'a>>,
-}
-
-#[derive(Serialize, Deserialize)]
 pub(crate) struct Seen<'a> {
     pub id: &'a str,
+    pub summary: Option<&'a str>,
     pub hits: u64,
     pub counted: u64,
     /// Whether it explains some failure.
@@ -39,24 +33,28 @@ pub(crate) struct Counted<'a> {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Unexplained<'a> {
     pub name: &'a str,
+    /// With one, it is unexplained only if that turns out to be noise.
+    pub cause: Option<&'a str>,
     /// Templates and their examples, most telling first.
     pub clues: Vec<(&'a str, &'a str)>,
 }
 
-impl<'a> Digest<'a> {
-    pub fn of(result: &'a RunResult) -> Digest<'a> {
+impl<'a> Seen<'a> {
+    pub fn all(result: &'a RunResult) -> Vec<Seen<'a>> {
         let explanations = || result.failures.iter().filter_map(|it| it.explanation.as_ref());
         let findings = result.findings.iter().map(|finding| {
             let mut own = explanations().filter(|it| it.about.id == finding.about.id).peekable();
             let evidence = finding.evidence.iter().chain(own.peek().map(|&it| &it.evidence));
             let lines = evidence.filter(|it| !it.text.is_empty()).map(|it| lines::hash(&it.text));
             let explains = own.peek().is_some();
+            let summary = own.peek().map_or(&finding.about, |&it| &it.about).summary.as_deref();
             let abouts = own.map(|it| &it.about).chain((!explains).then_some(&finding.about));
             let mut owners: Vec<_> = abouts.filter_map(|it| it.owner.as_deref()).collect();
             owners.sort_unstable();
             owners.dedup();
             Seen {
                 id: &finding.about.id,
+                summary,
                 hits: finding.hits,
                 counted: finding.counted,
                 explains,
@@ -66,25 +64,32 @@ impl<'a> Digest<'a> {
                 groups: (&finding.groups).into(),
             }
         });
+        findings.collect()
+    }
+}
+
+impl<'a> Unexplained<'a> {
+    pub fn all(result: &'a RunResult) -> Vec<Unexplained<'a>> {
         // Gathering and teardown mostly fail because of what failed before them.
         let failures = result.failures.iter().enumerate();
         let unexplained = failures
             .filter(|(at, failure)| *at == 0 || failure.phase != Some(Phase::Post))
-            .filter(|(_, failure)| !has_cause(failure))
+            .filter(|(at, failure)| *at == 0 || failure.cause().is_none())
             .map(|(_, failure)| Unexplained {
                 name: &failure.name,
+                cause: failure.cause(),
                 clues: failure.clues.iter().map(|it| (&*it.template, &*it.example)).collect(),
             });
-        Digest { findings: findings.collect(), unexplained: unexplained.collect() }
+        unexplained.collect()
     }
+}
 
-    pub fn encode(&self) -> io::Result<Vec<u8>> {
-        postcard::to_allocvec(self).map_err(io::Error::other)
-    }
+pub(crate) fn encode(parts: &[impl Serialize]) -> io::Result<Vec<u8>> {
+    postcard::to_allocvec(parts).map_err(io::Error::other)
+}
 
-    pub fn decode(bytes: &'a [u8]) -> io::Result<Digest<'a>> {
-        postcard::from_bytes(bytes).map_err(io::Error::other)
-    }
+pub(crate) fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> io::Result<Vec<T>> {
+    postcard::from_bytes(bytes).map_err(io::Error::other)
 }
 
 impl<'a> From<&'a Tally> for Counted<'a> {
@@ -92,8 +97,4 @@ impl<'a> From<&'a Tally> for Counted<'a> {
         let values = tally.values.iter().map(|(value, &count)| (&**value, count)).collect();
         Counted { values, left_out: tally.left_out }
     }
-}
-
-fn has_cause(failure: &Failure) -> bool {
-    failure.explanation.as_ref().is_some_and(|it| it.about.role == Role::Cause)
 }

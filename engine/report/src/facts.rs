@@ -4,7 +4,7 @@ use serde::Serialize;
 use sigsift_model::Role;
 
 use crate::words::{self, minute, of, p_value, percent, plural};
-use crate::{FindingReport, Fix, Occurrence, Onset, Report, Slice, Split, Values};
+use crate::{Cluster, FindingReport, Fix, Occurrence, Onset, Report, Slice, Split, Values};
 
 /// One thing to say about a finding.
 #[derive(Serialize)]
@@ -67,15 +67,17 @@ impl<'a> Facts<'a> {
     pub fn of(&self, finding: &FindingReport) -> Vec<Fact> {
         let FindingReport { about, overall, .. } = finding;
         let mut facts = List(Vec::new());
-        facts.add(Topic::Summary, "", about.summary.clone());
+        let summary = about.summary.iter().map(|summary| match finding.summary_runs {
+            runs if runs > 0 && runs < overall.runs() => {
+                format!("{summary} (in {runs} of its {} runs)", overall.runs())
+            }
+            _ => summary.clone(),
+        });
+        facts.add(Topic::Summary, "", summary);
         if let Some(split) = &overall.split {
             self.fix(&mut facts, finding, split);
         }
-        if let Some(onset) = &overall.onset {
-            facts.add(Topic::Onset, "onset", [rise(onset)]);
-            facts.add_run(Topic::Bounds, "last clean", onset.last_clean.as_deref());
-            facts.add_run(Topic::Bounds, "first bad", Some(&onset.first));
-        }
+        overall.onset.iter().for_each(|onset| facts.add_onset(onset));
         let risen = |name: String, it: &Occurrence| {
             let onset = it.onset.as_ref().filter(|_| it.runs() < overall.runs())?;
             Some([name, rise(onset), words::run(&onset.first)])
@@ -128,6 +130,17 @@ impl<'a> Facts<'a> {
         facts.0
     }
 
+    /// All there is to say of `cluster` beside its line, in reading order.
+    pub fn of_cluster(cluster: &Cluster) -> Vec<Fact> {
+        let mut facts = List(Vec::new());
+        // The failure of a whole run has no name but the run's.
+        let is_named = !cluster.runs.contains(&cluster.failure);
+        facts.add(Topic::Groups, "such as in", is_named.then(|| cluster.failure.clone()));
+        cluster.split.iter().for_each(|split| facts.add_fix(split));
+        cluster.onset.iter().for_each(|onset| facts.add_onset(onset));
+        facts.0
+    }
+
     fn job_share(&self, slice: &Slice) -> String {
         let jobs = &self.report.jobs;
         let job = jobs.binary_search_by(|job| job.name.as_ref().cmp(&Some(&slice.name)));
@@ -136,21 +149,7 @@ impl<'a> Facts<'a> {
     }
 
     fn fix(&self, facts: &mut List, finding: &FindingReport, split: &Split) {
-        let rates = format!("{} runs before, {} after", of(split.before), of(split.after));
-        let mut answer = vec![match split.fix {
-            Fix::Held => format!("held: {rates} ({})", p_value(split.p_value)),
-            Fix::DidNotHold => format!("did not hold: {rates}"),
-            Fix::TooFewRuns => format!("too few runs to tell: {rates}"),
-            Fix::JustBegun => format!("only began just before: {rates}"),
-            Fix::OnlyAfter => format!("only seen since: {rates}"),
-        }];
-        if split.old_payloads.affected > 0 {
-            answer.push(format!(
-                "also in {} of older payloads",
-                plural(split.old_payloads.affected, "run")
-            ));
-        }
-        facts.add(Topic::Fix, "fix", answer);
+        facts.add_fix(split);
         if split.fix != Fix::DidNotHold {
             return;
         }
@@ -187,6 +186,30 @@ impl List {
         if !items.is_empty() {
             self.0.push(Fact { topic, label: label.into(), items, url: None });
         }
+    }
+
+    fn add_fix(&mut self, split: &Split) {
+        let rates = format!("{} runs before, {} after", of(split.before), of(split.after));
+        let mut answer = vec![match split.fix {
+            Fix::Held => format!("held: {rates} ({})", p_value(split.p_value)),
+            Fix::DidNotHold => format!("did not hold: {rates}"),
+            Fix::TooFewRuns => format!("too few runs to tell: {rates}"),
+            Fix::JustBegun => format!("only began just before: {rates}"),
+            Fix::OnlyAfter => format!("only seen since: {rates}"),
+        }];
+        if split.old_payloads.affected > 0 {
+            answer.push(format!(
+                "also in {} of older payloads",
+                plural(split.old_payloads.affected, "run")
+            ));
+        }
+        self.add(Topic::Fix, "fix", answer);
+    }
+
+    fn add_onset(&mut self, onset: &Onset) {
+        self.add(Topic::Onset, "onset", [rise(onset)]);
+        self.add_run(Topic::Bounds, "last clean", onset.last_clean.as_deref());
+        self.add_run(Topic::Bounds, "first bad", Some(&onset.first));
     }
 
     fn add_run(&mut self, topic: Topic, label: &str, run: Option<&sigsift_model::Run>) {

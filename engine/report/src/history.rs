@@ -16,11 +16,13 @@ pub(crate) struct Row {
     pub standing: Standing,
     /// Whether the run has a start time, which is asked too often to look there.
     pub is_dated: bool,
+    /// A cause that is noise counts as a fallback, once that is known.
     pub verdict: Option<(String, Role)>,
     pub has_failure: bool,
     /// An index into the jobs, set once all are known.
     pub job: usize,
-    pub digest: Extent,
+    pub seen: Extent,
+    pub unexplained: Extent,
     pub detail: Option<Extent>,
 }
 
@@ -87,7 +89,7 @@ pub(crate) struct History {
 }
 
 impl History {
-    /// Orders the runs, and lists their jobs by name.
+    /// Orders the runs, and lists their jobs by name, yet to be counted.
     pub fn new(mut rows: Vec<Row>) -> (History, Vec<Job>) {
         rows.sort_unstable_by(|a, b| order(&a.run).cmp(&order(&b.run)));
         let mut by_job = BTreeMap::<_, Vec<u32>>::new();
@@ -96,16 +98,23 @@ impl History {
         }
         let (mut jobs, mut timelines) = (Vec::new(), Vec::new());
         for (name, mut runs) in by_job {
-            let mut counts = Counts::default();
-            for &at in &runs {
-                rows[at as usize].job = jobs.len();
-                counts.add(&rows[at as usize]);
-            }
+            runs.iter().for_each(|&at| rows[at as usize].job = jobs.len());
             runs.retain(|&at| rows[at as usize].is_timed());
             timelines.push(runs);
-            jobs.push(Job { name, counts });
+            jobs.push(Job { name, counts: Counts::default() });
         }
         (History { rows, timelines }, jobs)
+    }
+
+    /// Counts the runs of each of `jobs`, and all of them.
+    pub fn count(&self, jobs: &mut [Job]) -> Counts {
+        let mut all = Counts::default();
+        jobs.iter_mut().for_each(|job| job.counts = all);
+        for row in &self.rows {
+            all.add(row);
+            jobs[row.job].counts.add(row);
+        }
+        all
     }
 
     pub fn row(&self, at: u32) -> &Row {
@@ -131,7 +140,7 @@ impl History {
 }
 
 impl Counts {
-    pub(crate) fn add(&mut self, row: &Row) {
+    fn add(&mut self, row: &Row) {
         self.runs += 1;
         *match row.standing {
             Standing::Failed => &mut self.failed,

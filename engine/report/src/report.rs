@@ -117,9 +117,12 @@ pub struct Job {
 /// One finding across all runs.
 #[derive(Clone, Debug, Serialize)]
 pub struct FindingReport {
-    /// What it says in the run of its `example`, with no owner if it has several.
+    /// What it says in the run of its `example`, with its commonest summary, and with no owner if
+    /// it has several.
     #[serde(flatten)]
     pub about: About,
+    /// The runs in which it has that summary.
+    pub summary_runs: u64,
     /// Where it comes from.
     pub kind: FindingKind,
     /// All of its hits, counted or not.
@@ -321,6 +324,11 @@ pub struct Cluster {
     pub first_seen: Arc<Run>,
     /// The last of the runs.
     pub last_seen: Arc<Run>,
+    /// Where its rate rose, if chance does not explain that.
+    pub onset: Option<Box<Onset>>,
+    /// Before and after the time of a fix.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub split: Option<Box<Split>>,
     /// A `[[signature]]` table that would explain them.
     pub draft: String,
     #[serde(skip)]

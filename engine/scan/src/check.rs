@@ -1,10 +1,10 @@
 //! Tries the examples of signatures with the search that a scan uses.
 
-use sigsift_matcher::Kernel;
 use sigsift_signatures::{Builder, Diagnostics};
 
 use crate::meter::Meter;
-use crate::search::{Search, Target};
+use crate::scanner::Options;
+use crate::search::{Scratches, Search, Target};
 
 /// What a check of signatures found.
 #[derive(Debug)]
@@ -20,8 +20,8 @@ impl Checked {
     /// Loads and lints the sources of `builder`, and tries each example as a log of its own.
     pub fn new(builder: Builder) -> Checked {
         let (signatures, mut diagnostics) = builder.review();
-        let search = Search::new(signatures, Kernel::default());
-        let (set, mut scratch) = (&search.signatures, search.matcher.scratch());
+        let search = Search::new(signatures, &Options::default());
+        let (set, mut scratch) = (&search.signatures, Scratches::default());
         let examples = diagnostics.try_examples(set, |text| {
             let log = format!("{}\n", text.strip_suffix('\n').unwrap_or(text));
             let fits = search

@@ -6,9 +6,11 @@ use std::sync::LazyLock;
 
 use sigsift_matcher::{Matcher, Pattern, Scratch, Syntax, line};
 use sigsift_model::Clue;
-use sigsift_verdict::clue::{self, LAST_LINES, MAX_CLUES, MAX_LEN};
+use sigsift_verdict::clue::{self, Clues, LAST_LINES, MAX_CLUES, MAX_LEN};
+use sigsift_verdict::starts_aftermath;
 
 use crate::mask::{self, Masker};
+use crate::search::{Fits, Search};
 
 static BAD: LazyLock<Matcher> = LazyLock::new(|| {
     Matcher::new(&[Pattern::parse(clue::BAD, Syntax::default()).expect("the pattern is valid")])
@@ -19,13 +21,6 @@ const TRIES: usize = 4;
 /// The end of a block, which mostly has all the bad lines that are wanted.
 const TAIL: usize = 64 << 10;
 
-/// The clues of a block, in order.
-#[derive(Debug, Default)]
-pub(crate) struct Clues {
-    pub bad: Vec<Clue>,
-    pub last: Vec<Clue>,
-}
-
 /// One thread's means to find clues.
 #[derive(Debug, Default)]
 pub(crate) struct Sleuth {
@@ -34,8 +29,32 @@ pub(crate) struct Sleuth {
 }
 
 impl Sleuth {
+    /// The clues in a block's own lines, apart for each stretch that does or does not clean up
+    /// after a failure.
+    pub fn in_block(&mut self, search: &Search, fits: &Fits, all: bool, mask: bool) -> Vec<Clues> {
+        let text = fits.found.text;
+        let mut turns = vec![(fits.own.start, None)];
+        for fit in &fits.fits {
+            let owned = &search.patterns[fit.pattern as usize];
+            if owned.groups.iter().any(|(_, name)| starts_aftermath(name).is_some()) {
+                owned.pattern.captures(text, fit.line.clone(), |number, _| {
+                    let name = owned.groups.iter().find(|group| group.0 == number);
+                    let starts = name.and_then(|(_, name)| starts_aftermath(name));
+                    turns.extend(starts.map(|starts| (fit.line.start, Some(starts))));
+                });
+            }
+        }
+        turns.dedup_by_key(|(_, starts)| *starts);
+        turns.push((fits.own.end, None));
+        let stretch = |&[(start, is_aftermath), (end, _)]: &[_; 2]| Clues {
+            is_aftermath,
+            ..self.in_log(&text[start..end], all, mask)
+        };
+        turns.array_windows().map(stretch).collect()
+    }
+
     /// The clues in the cleaned lines of a log: all of them, or those that a failure can keep.
-    pub fn in_log(&mut self, text: &[u8], all: bool, mask: bool) -> Clues {
+    fn in_log(&mut self, text: &[u8], all: bool, mask: bool) -> Clues {
         let scratch = self.scratch.get_or_insert_with(|| BAD.scratch());
         let (most, tries) =
             if all { (usize::MAX, usize::MAX) } else { (MAX_CLUES, TRIES * MAX_CLUES) };
@@ -55,14 +74,24 @@ impl Sleuth {
         let mut last = self.distinct(text, &last, LAST_LINES, mask);
         bad.reverse();
         last.reverse();
-        Clues { bad, last }
+        Clues { bad, last, is_aftermath: None }
     }
 
-    /// The clues in the raw text of a failed test, which says what matters first.
-    pub fn in_failure(&mut self, raw: &[u8], mask: bool) -> Vec<Clue> {
+    /// The clues in the raw text of a failed test. That says what matters first, unless it
+    /// `is_tail` of a log.
+    pub fn in_failure(&mut self, raw: &[u8], is_tail: bool, mask: bool) -> Vec<Clue> {
         let found = BAD.find(self.scratch.get_or_insert_with(|| BAD.scratch()), raw);
-        let bad = found.matches.iter().map(|found| found.line.clone()).take(MAX_CLUES - LAST_LINES);
-        let lines: Vec<_> = bad.chain(line::all(found.text).take(LAST_LINES)).collect();
+        let first = |mut lines: Vec<_>, most| {
+            if is_tail {
+                lines.reverse();
+            }
+            lines.into_iter().take(most)
+        };
+        let bad = found.matches.iter().map(|found| found.line.clone()).collect();
+        let any =
+            line::all(found.text).take(if is_tail { usize::MAX } else { LAST_LINES }).collect();
+        let lines: Vec<_> =
+            first(bad, MAX_CLUES - LAST_LINES).chain(first(any, LAST_LINES)).collect();
         let text = found.text.to_vec();
         self.distinct(&text, &lines, MAX_CLUES, mask)
     }
@@ -96,5 +125,29 @@ impl Sleuth {
         }
         clues.truncate(most);
         clues
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bad_word_counts_unless_it_is_part_of_a_path_an_option_or_another_word() {
+        let is_bad = |line: &str| !BAD.find(&mut BAD.scratch(), line.as_bytes()).matches.is_empty();
+        for line in
+            ["ERROR", "level=error msg=x", "it failed.", "KeyError: 1", "FailedMount", "E_FAIL"]
+        {
+            assert!(is_bad(line), "{line}");
+        }
+        for line in [
+            "shell: bash -e -o pipefail",
+            "go: downloading github.com/pkg/errors v0.9.1",
+            "+ go test --timeout=5m -Werror",
+            "touch /tmp/abort.installation",
+            "terminationMessagePolicy: FallbackToLogsOnError",
+        ] {
+            assert!(!is_bad(line), "{line}");
+        }
     }
 }

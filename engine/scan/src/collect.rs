@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use sigsift_input::{Log, MAX_LINE};
-use sigsift_model::{Capture, Hit, Problem, Run, SignatureId, TestCase, TestOutcome};
+use sigsift_model::{Capture, Hit, OperatorCase, Problem, Run, SignatureId, TestCase, TestOutcome};
 use sigsift_verdict::Ledger;
 
 use crate::clues::Sleuth;
@@ -79,11 +79,13 @@ impl<'a> Collector<'a> {
             }
             Event::Tests(tests) => {
                 let Scanner { has_clues, options: Options { mask, .. }, .. } = *self.scanner;
+                // ci-operator quotes the end of a failed step's log.
+                let is_tail = self.log.plain_name().ends_with(OperatorCase::FILE);
                 for case in tests.iter() {
                     let Some(ledger) = &mut self.ledger else { break };
                     let has_clues = has_clues && case.test.outcome == TestOutcome::Failed;
-                    let clues =
-                        has_clues.then(|| self.sleuth.in_failure(case.failure.as_bytes(), mask));
+                    let clues = has_clues
+                        .then(|| self.sleuth.in_failure(case.failure.as_bytes(), is_tail, mask));
                     ledger.case(case, clues.unwrap_or_default());
                 }
                 self.tests = tests;
@@ -95,7 +97,7 @@ impl<'a> Collector<'a> {
                     Found::Hits(hits, clues) => {
                         if let Some(ledger) = &mut self.ledger {
                             ledger.read(bytes as u64);
-                            ledger.clues(clues.bad, clues.last);
+                            clues.into_iter().for_each(|clues| ledger.clues(clues));
                         }
                         self.hits(hits)?;
                     }

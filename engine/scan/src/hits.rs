@@ -97,8 +97,8 @@ impl Hits {
             if !owned.groups.is_empty() || owned.pattern.lines() > 1 {
                 more = meter.captures.charge(fit.pattern, 1, || {
                     owned.pattern.captures(block, fit.line.clone(), |number, span| {
-                        let group = owned.groups.partition_point(|group| group.0 < number);
-                        keeper.hits.captures.push((group, span));
+                        let group = owned.groups.binary_search_by_key(&number, |group| group.0);
+                        keeper.hits.captures.extend(group.map(|group| (group, span)));
                     })
                 });
             }

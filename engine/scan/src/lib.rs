@@ -21,6 +21,7 @@
 mod check;
 mod clues;
 mod collect;
+mod exceptions;
 mod hits;
 mod mask;
 mod meter;

@@ -8,7 +8,8 @@ use std::sync::LazyLock;
 use sigsift_matcher::{Matcher, Pattern, Scratch, Syntax, line};
 use sigsift_model::TestCase;
 
-/// The group of each pattern is what is hidden. `Q` stands for a quote, escaped or not.
+/// The groups of each pattern are what is hidden. `Q` stands for a quote, escaped or not, and
+/// `<password>` for any word for one.
 const SHAPES: &[&str] = &[
     // Cloud keys
     r"\b(?:AKIA|ASIA)([A-Z0-9]{16})\b",
@@ -20,13 +21,19 @@ const SHAPES: &[&str] = &[
     // Bearer and OAuth tokens. A digit or great length tells them from words.
     r"(?i)bearer +([\w~+/.=-]{7,}[\d=][\w~+/.=-]*|[\w~+/.=-]*\d[\w~+/.=-]{7,}|[\w~+/.=-]{30,})",
     r"(?i)authorizationQ?[:=] ?\[?Q?(?:basic|token|bearer) +([\w~+/.=-]{8,})",
-    r"(?i)(?:access|refresh|private|api|auth)[_-]?tokenQ? ?[:=]\s*Q?([\w~+/.%=-]{16,})",
+    r"(?i)(?:access|refresh|private|api|auth|\w_)[_-]?tokenQ? ?[:=]\s*Q?([\w~+/.%=-]{16,})",
+    r"(?i)token(?: ?= ?|Q ?: ?)Q?([\w~+][\w~+/.%=-]{15,})",
+    // Other keys and secrets, unless they are paths or variables. Kubernetes says `secret` of names.
+    r"(?i)(?:api|access|account|storage|private|secret|signing|encryption|license|master)[_-]?keyQ? ?[:=] ?Q?([\w+][\w~+/.%=-]{15,}|/[\w+/]{38,}=+)",
+    r#"_(?:SECRET|PASS|PWD|PAT)Q? ?[:=] ?Q?([^\s"'$/\\][^\s"']{7,})"#,
     r"--token[= ]Q?([\w~+/.=-]{16,})",
     r"\bya29\.([\w.-]{20,})",
     r"\bsha256~([\w-]{30,})",
     r"\bgh[pousr]_(\w{30,})",
     r"\bgithub_pat_(\w{30,})",
     r"\bglpat-([\w-]{20,})",
+    r"\b(?:npm|hf)_([A-Za-z0-9]{34,})",
+    r"\b(?:pypi-AgE|dckr_pat_|hvs\.)([\w-]{24,})",
     r"\bxox[abeprs]-([\w-]{10,})",
     r"hooks\.slack\.com/services/([\w/]{20,})",
     // JWTs
@@ -39,16 +46,24 @@ const SHAPES: &[&str] = &[
     r"[\[ ]auth: ?([\w/+]{16,}={0,2})",
     r"((?:eyJhdXRocyI6|ewogICJhdXRocyI6|ewoJImF1dGhzIj)[\w/+=]+)",
     r"\.docker(?:configjson|cfg)Q?:\s*Q?([\w/+=]{20,})",
-    // Passwords and tokens in URLs; passwords in JSON, YAML and variables, and as the OpenShift installer prints them
+    // Passwords and tokens in URLs
     r#":(?:\\?/){2}[^\s/:@"']*:([^\s/"']+|[^\s\d"'@][^\s"'@]*)@"#,
     r"https?:(?:\\?/){2}([\w-]{20,})@",
-    r#"(?i)"password"\s*:\s*"((?:[^"\\]|\\.)+)"#,
-    r#"(?i)QpasswordQ\s*:\s*Q([^"'\\]+)"#,
-    r#"(?i)^[\s-]*\w*password: Q?([^\s"']{6,})"#,
-    r#"PASSWORD=Q?([^\s"'$][^\s"']*)"#,
+    // Passwords under a key that ends so: in quotes, after `=`, in a struct, and in YAML
+    r#"(?i)<password>Q?\s*(?:=>|[:=])\s*(?:"((?:[^"\\$]|\\.)(?:[^"\\]|\\.)*)|'([^'$][^']*)|\\+["']([^"'\\]+))"#,
+    r#"(?i)<password>(?:=| = )([^\s"'$=\\][^\s"']*)"#,
+    r#"(?i)<password>:([^\s"'$:\\][^\s"']{3,})"#,
+    r#"(?i)(?:(?:^|\t|  |- |\d[Z\]] |\.\d+ |:\d\d )[\w.-]*|\w[_.-]?)<password>: +([^\s"'$][^\s"']{5,})"#,
+    // In prose, only a digit tells one from what went wrong.
+    r#"(?i)<password>: +([^\s"']{5,}\d[^\s"']*|[^\s"']*\d[^\s"']{5,})"#,
+    // Passwords on command lines, and as the OpenShift installer prints them
+    r#"(?i)--[\w-]*<password> +Q?([^\s"'$\\-][^\s"']*)"#,
+    r#"\blogin (?:.* )?-p +Q?([^\s"'$\\-][^\s"']*)"#,
+    r#"(?:curl (?:.* )?-u|curl (?:.* )?--user|--[a-z-]*creds)[ =]Q?[^\s:"']*:([^\s"'$][^\s"']*)"#,
     r"(?i)(?:password|kubeadmin).{0,20}?\b([a-z0-9]{5}(?:-[a-z0-9]{5}){3})\b",
 ];
 
+const PASSWORD: &str = "pass(?:word|wd|phrase)";
 const QUOTE: &str = r#"(?:\\*["'])"#;
 
 static SECRETS: LazyLock<(Vec<Pattern>, Matcher)> = LazyLock::new(|| {
@@ -57,7 +72,7 @@ static SECRETS: LazyLock<(Vec<Pattern>, Matcher)> = LazyLock::new(|| {
         let shape = shape
             .strip_prefix(r"\b")
             .map_or(shape.to_string(), |rest| format!(r"(?:\b|\\[nrt]){rest}"));
-        let source = shape.replace('Q', QUOTE);
+        let source = shape.replace('Q', QUOTE).replace("<password>", PASSWORD);
         Pattern::parse(&source, Syntax::default()).expect("the shapes are valid")
     };
     let patterns: Vec<_> = SHAPES.iter().map(parse).collect();
@@ -180,6 +195,31 @@ mod tests {
             (r#""password":"{}","#, r#"abc\"rest"#),
             ("  password: {}", "U0VDUkVU"),
             ("+ DB_PASSWORD={} make", "hunter2"),
+            ("+ DB_PASSWORD='{}' make", "two words"),
+            ("2025-03-14T10:15:01.1000000Z password: {}", "letters"),
+            ("2025-03-14T10:15:01.1000000Z   password: {}", "letters"),
+            ("#12 3.456 password: {}", "letters"),
+            ("error: DB_PASSWORD: {}", "letters"),
+            ("logging in with password: {}", "hunter2"),
+            (r#"{"adminPassword":"{}"}"#, "abc"),
+            (r#"msg="{\"db_passwd\": \"{}\"}""#, "abc"),
+            ("connect(host='db', password='{}')", "abc"),
+            (r#"password = "{}""#, "abc"),
+            ("host=db password={} dbname=shop", "abc"),
+            ("jdbc:postgresql://db/shop?user=app&password={} failed", "abc"),
+            ("mvn -Ddb.password={}", "abc"),
+            ("{Username:bot Password:{} Email:}", "letters"),
+            ("docker login -u bot --password {} quay.io", "abc"),
+            ("podman login -u bot -p {} quay.io", "abc"),
+            ("curl -s -u bot:{} https://example.com", "abc"),
+            ("skopeo copy --dest-creds=bot:{} a b", "abc"),
+            ("export GITHUB_TOKEN={}", &long),
+            ("  NPM_TOKEN: {}", &long),
+            (r#"Get "https://example.com/x?token={}": EOF"#, &short),
+            (r#"Get "https://example.com/x?api_key={}": EOF"#, &short),
+            ("AZURE_STORAGE_KEY={}", &long),
+            ("WEBHOOK_SECRET={}", &short),
+            ("using npm_{}", &long),
             ("oc login -u kubeadmin -p {}", "aB3de-FgH1j-kLm2n-oPq4r"),
             (r#"user: \"kubeadmin\", and password: \"{}\""#, "aB3de-FgH1j-kLm2n-oPq4r"),
         ];
@@ -194,6 +234,12 @@ mod tests {
         for line in [
             "Unauthorized: invalid bearer token, token lookup failed",
             "bearer authentication is required; password: incorrect",
+            "invalid username/password: unauthorized: authentication required",
+            "failed to read password: EOF",
+            "docker login --password-stdin quay.io; DB_PASSWORD=$PASSWORD; password == nil",
+            r#"PULL_SECRET=/var/run/secrets/pull.json secret="monitoring/alertmanager-main-tls""#,
+            "failed to fetch token: serviceaccounts.authentication.k8s.io is forbidden",
+            "docker run -u 1000:1000 -p 80:80 web",
             "Get https://api.example.com:6443/apis?user=a@b: EOF",
             "pull docker://quay.io:443/x/y@sha256:0123456789abcdef0123456789abcdef",
         ] {

@@ -32,6 +32,8 @@ pub struct Options {
     /// Whether runs are judged, as is the default. If not, no run's result reaches the sink, and
     /// hits have no time.
     pub verdicts: bool,
+    /// Whether hits have their captures, as is the default. Plugins and verdicts rely on them.
+    pub captures: bool,
     /// Whether results hold what only a report shows: context for their evidence, and the lines
     /// from which clusters are made.
     pub for_report: bool,
@@ -49,6 +51,7 @@ impl Default for Options {
             mask: true,
             count_only: false,
             verdicts: true,
+            captures: true,
             for_report: true,
             kernel: Kernel::default(),
             measure: false,
@@ -96,9 +99,7 @@ pub struct Scanner {
 impl Scanner {
     /// Compiles `signatures`, which must include those that `plugins` bring.
     pub fn new(signatures: SignatureSet, plugins: Vec<Plugin>, options: Options) -> Scanner {
-        let Options { kernel, count_only, .. } = options;
-        let search =
-            Search::new(signatures, if count_only { kernel.without_numbering() } else { kernel });
+        let search = Search::new(signatures, &options);
         let plugins = Plugins::new(plugins, &search.signatures);
         let is_search = search.signatures.iter().all(|signature| signature.id.starts_with(QUERY));
         let mut scanner = Scanner {

@@ -4,11 +4,13 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use memchr::memchr_iter;
-use sigsift_matcher::{Found, Kernel, Matcher, Pattern, Scratch};
+use sigsift_matcher::{Found, Matcher, Pattern, Scratch};
 use sigsift_model::SignatureId;
 use sigsift_signatures::{Signature, SignatureSet};
 
+use crate::exceptions::Exceptions;
 use crate::meter::Meter;
+use crate::scanner::Options;
 
 /// The patterns of all signatures, in one matcher.
 #[derive(Debug)]
@@ -18,6 +20,14 @@ pub(crate) struct Search {
     pub patterns: Vec<Owned>,
     /// The signatures that have no pattern, whose hits are whole files.
     pub of_files: Vec<SignatureId>,
+    exceptions: Exceptions,
+}
+
+/// One thread's working memory for a [`Search`].
+#[derive(Default)]
+pub(crate) struct Scratches {
+    patterns: Option<Scratch>,
+    exceptions: Option<Scratch>,
 }
 
 /// A pattern, with what it is for.
@@ -25,7 +35,7 @@ pub(crate) struct Search {
 pub(crate) struct Owned {
     pub pattern: Pattern,
     pub target: Target,
-    /// The number and name of each group.
+    /// The number and name of each group, if captures are wanted.
     pub groups: Vec<(usize, String)>,
 }
 
@@ -61,7 +71,9 @@ pub(crate) struct Fits<'a> {
 }
 
 impl Search {
-    pub fn new(signatures: SignatureSet, kernel: Kernel) -> Search {
+    pub fn new(signatures: SignatureSet, options: &Options) -> Search {
+        let Options { kernel, count_only, captures, .. } = *options;
+        let kernel = if count_only { kernel.without_numbering() } else { kernel };
         let regions = || signatures.regions().iter().enumerate();
         let hits = (0..).map(SignatureId).zip(&signatures).flat_map(|(id, signature)| {
             signature.patterns.iter().map(move |pattern| (pattern, Target::Hit(id)))
@@ -72,24 +84,27 @@ impl Search {
             .map(|(pattern, target)| Owned {
                 pattern: pattern.clone(),
                 target,
-                groups: pattern.groups(),
+                groups: if captures { pattern.groups() } else { Vec::new() },
             })
             .collect();
         let all: Vec<_> = patterns.iter().map(|owned| owned.pattern.clone()).collect();
         let ids = (0..signatures.len() as u32).map(SignatureId);
         let of_files = ids.filter(|&id| signatures[id].patterns.is_empty()).collect();
-        Search { matcher: Matcher::with_kernel(&all, kernel), signatures, patterns, of_files }
+        let (matcher, exceptions) =
+            (Matcher::with_kernel(&all, kernel), Exceptions::new(&signatures));
+        Search { signatures, matcher, patterns, of_files, exceptions }
     }
 
     /// Matches `block` against the signatures for which `applies` holds.
     pub fn find<'a>(
         &self,
-        scratch: &'a mut Scratch,
+        scratches: &'a mut Scratches,
         block: &'a [u8],
         own: Range<usize>,
         applies: impl Fn(&Signature) -> bool,
         meter: &mut Meter,
     ) -> Fits<'a> {
+        let scratch = scratches.patterns.get_or_insert_with(|| self.matcher.scratch());
         let found = self.matcher.measure(scratch, block, &mut meter.matching);
         let own = relocate(own, block, found.text);
         let (mut fits, mut last, mut scopes) = (Vec::new(), None, HashMap::new());
@@ -101,12 +116,11 @@ impl Search {
             };
             let signature = &self.signatures[id];
             let is_scoped = signature.files.is_some() || signature.jobs.is_some();
-            let mut excludes = |unless: &Pattern| {
-                meter.unless.charge(pattern, 1, || unless.is_match(&found.text[line.clone()]))
-            };
+            let (scratch, unless) = (&mut scratches.exceptions, &signature.unless[..]);
+            let is_excepted = || self.exceptions.rule_out(scratch, (id, unless), found.text, &line);
             if last.replace((id, line.start)) != Some((id, line.start))
                 && (!is_scoped || *scopes.entry(id).or_insert_with(|| applies(signature)))
-                && !signature.unless.iter().any(&mut excludes)
+                && (unless.is_empty() || !meter.unless.charge(pattern, 1, is_excepted))
             {
                 fits.push(Fit { pattern, line });
             }

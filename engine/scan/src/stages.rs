@@ -5,18 +5,18 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use sigsift_input::{Block, Entry, File, Inputs, Log, Needs, Piece, Selection};
-use sigsift_matcher::Scratch;
 use sigsift_model::{Outcome, Problem, Run, TestCase};
 use sigsift_signatures::Signature;
-use sigsift_verdict::{Origin, clue};
+use sigsift_verdict::Origin;
+use sigsift_verdict::clue::Clues;
 
-use crate::clues::{Clues, Sleuth};
+use crate::clues::Sleuth;
 use crate::hits::Hits;
 use crate::mask::Masker;
 use crate::meter::{Meter, Meters};
 use crate::scanner::Scanner;
 use crate::schedule::{Spawn, Stages};
-use crate::search::Target;
+use crate::search::{Scratches, Target};
 
 /// What the collector is told, in order.
 pub(crate) enum Event {
@@ -38,7 +38,7 @@ pub(crate) enum Event {
 
 #[allow(clippy::large_enum_variant, reason = "events hold it in a box")]
 pub(crate) enum Found {
-    Hits(Hits, Clues),
+    Hits(Hits, Vec<Clues>),
     Counted(Vec<Target>),
 }
 
@@ -57,7 +57,7 @@ const TASK: usize = 128 << 10;
 
 #[derive(Default)]
 pub(crate) struct Local {
-    scratch: Option<Scratch>,
+    scratches: Scratches,
     masker: Masker,
     sleuth: Sleuth,
 }
@@ -106,22 +106,22 @@ impl Pipeline<'_> {
 
     fn search(&self, local: &mut Local, run: &Run, log: &Log, block: Block) -> Event {
         let Scanner { search, options, .. } = self.scanner;
-        let scratch = local.scratch.get_or_insert_with(|| search.matcher.scratch());
         let applies = |signature: &Signature| applies(signature, run, log);
         let mut find = |bytes: &[u8], meter: &mut Meter| {
-            let fits = search.find(scratch, bytes, block.own.clone(), applies, meter);
+            let fits = search.find(&mut local.scratches, bytes, block.own.clone(), applies, meter);
             let targets = fits.fits.iter().map(|fit| search.patterns[fit.pattern as usize].target);
             if options.count_only {
                 return Found::Counted(targets.collect());
             }
             let context = self.scanner.context(targets.filter_map(Target::signature));
             let clues = match self.scanner.has_clues && origin(log).is_main_log(run) {
-                true => local.sleuth.in_log(
-                    &fits.found.text[fits.own.clone()],
+                true => local.sleuth.in_block(
+                    search,
+                    &fits,
                     run.result == Outcome::Passed,
                     options.mask,
                 ),
-                false => Clues::default(),
+                false => Vec::new(),
             };
             let masker = options.mask.then_some(&mut local.masker);
             let mut hits = Hits::copy(search, fits, context, options.verdicts, masker, meter);
@@ -153,8 +153,12 @@ impl Stages for Pipeline<'_> {
 
     fn read(&self, job: Self::Job, spawn: Spawn<Self>) -> ControlFlow<()> {
         let (mut task, mut held) = (Vec::with_capacity(job.len() + job.len() / 3 + 1), 0);
-        let needs =
-            Needs { overlap: self.scanner.overlap, only_lines: self.scanner.options.count_only };
+        let Scanner { overlap, ref options, .. } = *self.scanner;
+        let needs = Needs {
+            overlap,
+            only_lines: options.count_only,
+            in_parallel: options.threads.get() > 1,
+        };
         let (mut files, mut bytes) = (0, 0);
         let mut steps = job.into_iter();
         while let Some(step) = steps.next() {
@@ -250,7 +254,9 @@ impl Event {
             Event::Skipped(it) | Event::Problem(it) => it.path.as_ref().map_or(0, String::len),
             Event::Tests(cases) => size_of_val(&cases[..]) + cases.iter().map(text).sum::<usize>(),
             Event::Block { found, .. } => match &**found {
-                Found::Hits(hits, clues) => hits.memory() + clues.bad.len() * 2 * clue::MAX_LEN,
+                Found::Hits(hits, clues) => {
+                    hits.memory() + clues.iter().map(Clues::memory).sum::<usize>()
+                }
                 Found::Counted(targets) => size_of_val(&targets[..]),
             },
             _ => 0,

@@ -21,6 +21,7 @@ mod diagnostic;
 mod examples;
 mod fields;
 mod files;
+mod ignore;
 mod lint;
 mod list;
 mod loader;

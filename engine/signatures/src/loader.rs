@@ -3,6 +3,7 @@
 use sigsift_matcher::{Pattern, Syntax};
 
 use crate::diagnostic::Diagnostic;
+use crate::ignore::Ignores;
 use crate::rule::{self, Draft, Ids};
 use crate::scope::Scopes;
 use crate::source::{Place, Source};
@@ -18,6 +19,7 @@ pub(crate) struct Loader {
     pub scopes: Scopes,
     pub set: SignatureSet,
     pub drafts: Vec<Draft>,
+    pub ignores: Ignores,
 }
 
 impl Loader {
@@ -47,6 +49,7 @@ impl Loader {
     }
 
     pub fn finish(mut self) -> (SignatureSet, Vec<Diagnostic>) {
+        self.ignores.apply(&mut self.set.signatures, &mut self.errors);
         let mut ids = Ids::new();
         for (position, Draft { rule, .. }) in self.drafts.iter().enumerate() {
             let other_rule =
@@ -61,7 +64,7 @@ impl Loader {
     }
 }
 
-fn used_twice(id: &str, place: Place, first: &Place) -> Diagnostic {
+pub(crate) fn used_twice(id: &str, place: Place, first: &Place) -> Diagnostic {
     Diagnostic::new(format!("the id `{id}` is used twice"))
         .at(place)
         .related(first.clone(), "first used here")

@@ -123,6 +123,10 @@ struct Rule {
 #[derive(JsonSchema)]
 #[schemars(deny_unknown_fields)]
 struct Ignore {
+    /// The name by which other files can use its single lines.
+    id: Option<String>,
+    /// The ids of tables in other files, whose single lines are ignored here too.
+    r#use: Option<List>,
     #[schemars(flatten)]
     patterns: Patterns,
     /// A regex for the region's first line.

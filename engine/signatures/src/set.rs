@@ -12,7 +12,7 @@ use crate::{Builder, Place, Region, Rule, Signature};
 /// Signatures in the order they were defined. A [`SignatureId`] is a position in that order.
 #[derive(Clone, Debug, Default)]
 pub struct SignatureSet {
-    signatures: Vec<Signature>,
+    pub(crate) signatures: Vec<Signature>,
     ids: HashMap<String, SignatureId>,
     pub(crate) rules: Vec<Rule>,
     pub(crate) rule_order: Vec<usize>,

@@ -7,6 +7,7 @@ use toml::de::DeTable;
 
 use crate::diagnostic::Diagnostic;
 use crate::fields::Fields;
+use crate::ignore::Ignored;
 use crate::lint::{LINTS, Written};
 use crate::loader::Loader;
 use crate::meaning::{self, Meaning};
@@ -14,15 +15,20 @@ use crate::rule::Draft;
 use crate::source::{Place, Source};
 use crate::spelling::{nearest, suggestion};
 use crate::text::Text;
-use crate::{Pick, Region, Signature};
+use crate::{Pick, Signature};
 
 /// The most lines that a pattern may span. Each block of a log repeats as many of the next.
 pub const MAX_LINES: i32 = 1000;
 
-const REGEX: Syntax =
-    Syntax { literal: false, ignore_case: false, escaped_quotes: true, more_lines: 0 };
+pub(crate) const REGEX: Syntax = Syntax {
+    literal: false,
+    ignore_case: false,
+    escaped_quotes: true,
+    prefixes: true,
+    more_lines: 0,
+};
 
-type Placed = (Pattern, Place);
+pub(crate) type Placed = (Pattern, Place);
 
 const OUTLINE: &str = "each signature starts with `[[signature]]`, followed by `id` and `regex`";
 
@@ -76,13 +82,13 @@ fn read_document(source: &Arc<Source>, top: &DeTable, plugin: Option<&str>, load
     if !loader.admit(source, tables.len()) {
         return;
     }
-    let (mut ignored, first_region) = (Vec::new(), loader.set.regions.len());
+    let (mut ignored, first_region) = (Ignored::default(), loader.set.regions.len());
+    let first_signature = loader.set.len();
     let errors = loader.errors.len();
     for (table, header) in ignores {
-        ignored.extend(ignore(Fields::new(source, table, loader), source.at(header)));
+        ignored.read(Fields::new(source, table, loader), source.at(header));
     }
     let lacks_ignored = loader.errors.len() > errors;
-    let (ignored, ignored_places): (Vec<_>, Vec<_>) = ignored.into_iter().unzip();
     let regions = first_region..loader.set.regions.len();
     let own = |id: String| plugin.map(|plugin| format!("{plugin}/{id}")).unwrap_or(id);
     for (table, header) in tables {
@@ -90,12 +96,11 @@ fn read_document(source: &Arc<Source>, top: &DeTable, plugin: Option<&str>, load
         if let Some(mut signature) =
             signature(Fields::new(source, table, loader), source.at(header))
         {
-            signature.unless.extend_from_slice(&ignored);
-            signature.written.unless.extend_from_slice(&ignored_places);
             signature.written.is_faulty = lacks_ignored || loader.errors.len() > errors;
             loader.add(Signature { id: own(signature.id), regions: regions.clone(), ..signature });
         }
     }
+    loader.ignores.files.push((ignored, first_signature..loader.set.len()));
     for (table, header) in rules {
         let mut fields = Fields::new(source, table, loader);
         let named = id(&mut fields);
@@ -113,24 +118,6 @@ fn read_document(source: &Arc<Source>, top: &DeTable, plugin: Option<&str>, load
             );
         }
     }
-}
-
-/// Adds the table's region to the set, and gives its patterns for single lines.
-fn ignore(mut fields: Fields, header: Place) -> Vec<Placed> {
-    let lines = regexes_and_literals(&mut fields, REGEX);
-    let [begin, end] = ["begin", "end"]
-        .map(|key| fields.text(key).and_then(|text| placed(&mut fields, text, REGEX)));
-    if let Some(((begin, first), (end, last))) = begin.zip(end) {
-        fields.loader.set.regions.push(Region { begin, end, places: [first, last] });
-    }
-    fields.refuse_unknown(suggestion);
-    let [regex, literal, begin, end] =
-        ["regex", "literal", "begin", "end"].map(|key| fields.mentions(key));
-    if begin != end || !(regex || literal || begin) {
-        let help = "give `regex` or `literal` for single lines, or both `begin` and `end`";
-        fields.error::<()>(header.span, "the table does not say what to ignore", help);
-    }
-    lines
 }
 
 /// Gives a signature with mistakes too, if it has an id, so that a duplicate is found at once.
@@ -204,7 +191,7 @@ fn signature(mut fields: Fields, header: Place) -> Option<Signature> {
     has_id.then_some(signature)
 }
 
-fn id(fields: &mut Fields) -> Option<(String, Place)> {
+pub(crate) fn id(fields: &mut Fields) -> Option<(String, Place)> {
     let id = fields.text("id")?;
     let message = if id.value.trim().is_empty() {
         "the id is empty"
@@ -216,7 +203,7 @@ fn id(fields: &mut Fields) -> Option<(String, Place)> {
     fields.error(id.place.span, message, "use a short name, such as `disk-full`")
 }
 
-fn regexes_and_literals(fields: &mut Fields, regex: Syntax) -> Vec<Placed> {
+pub(crate) fn regexes_and_literals(fields: &mut Fields, regex: Syntax) -> Vec<Placed> {
     let mut all = patterns(fields, "regex", regex);
     all.extend(patterns(fields, "literal", Syntax { literal: true, ..regex }));
     all
@@ -226,7 +213,7 @@ fn patterns(fields: &mut Fields, key: &'static str, syntax: Syntax) -> Vec<Place
     fields.texts(key).into_iter().filter_map(|text| placed(fields, text, syntax)).collect()
 }
 
-fn placed(fields: &mut Fields, text: Text, syntax: Syntax) -> Option<Placed> {
+pub(crate) fn placed(fields: &mut Fields, text: Text, syntax: Syntax) -> Option<Placed> {
     Some((fields.loader.pattern(&text, syntax)?, text.place))
 }
 

@@ -15,8 +15,7 @@ pub(crate) struct TestEntry {
     pub class: u64,
     pub name: String,
     pub step: Option<usize>,
-    /// Whether its report is one that a gather step writes.
-    pub is_gathered: bool,
+    pub report: Report,
     /// The keys under which it failed and was not only informing.
     pub failed_as: Vec<u64>,
     pub clues: Vec<Clue>,
@@ -58,12 +57,11 @@ impl Ledger<'_> {
         }
         let step = self.logs.last().and_then(|log| log.step);
         self.test_names.insert(key, self.tests.len());
-        let is_gathered = self.report == Report::Gathered;
         self.tests.push(TestEntry {
             class: hash(&case.class),
             name: name.into(),
             step,
-            is_gathered,
+            report: self.report,
             ..TestEntry::default()
         });
         Text::Test(self.tests.len() - 1)

@@ -1,12 +1,19 @@
 //! Reduces a line to what stays the same from run to run.
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
 use sigsift_model::Clue;
 
 use crate::stamp::MONTHS;
 
-/// A regex for the lines that look bad.
-pub const BAD: &str = "(?i)error|fail|fatal|panic|exception|timed out|timeout|refused|denied\
-                       |unable|cannot|could not|not found|killed|invalid|exceeded|abort";
+/// A regex for the lines that look bad. A word within a path, an option or another word does not
+/// count, as in `pkg/errors`, `--timeout=5m` and `pipefail`.
+pub const BAD: &str = "(?i:(?:^|[^\\w/.-])(?:errors?|fail(?:s|ed|ing|ures?)?|fatal|panic(?:ked)?\
+    |exception|timed out|timeout|refused|denied|unable|cannot|could not|not found|killed|invalid\
+    |exceeded|abort(?:ed|ing)?)(?:$|[^\\w/.-]|\\.(?:$|\\W)))\
+    |[a-z](?:Error|Exception|Failure|Failed|Exceeded|Denied|Timeout|Killed)(?::|\\(| |\\])\
+    |[A-Z](?:Error|Killed)\\b|Failed[A-Z]|[A-Z][_-](?:ERROR|FAIL)";
 
 /// The most clues that a failure keeps.
 pub const MAX_CLUES: usize = 12;
@@ -15,15 +22,83 @@ pub const LAST_LINES: usize = 3;
 /// How much of a line a clue looks at.
 pub const MAX_LEN: usize = 400;
 
-/// What Prow, GitHub Actions and Jenkins print after every failure, and which would gather
-/// unrelated ones in a cluster.
-const LAST_WORDS: [&str; 5] = [
+/// What CI systems and build tools print after any failure. It would gather unrelated ones in a
+/// cluster.
+const LAST_WORDS: &[&str] = &[
+    // Prow, GitHub Actions, GitLab and Jenkins
     r#""component":"entrypoint""#,
     "failed to execute wrapped command",
+    "Some steps failed:",
+    "Reporting job state",
     "Process completed with exit code",
+    "ERROR: Job failed: ",
     "marked build as failure",
     "Finished: FAILURE",
+    "ERROR: script returned exit code",
+    // make, ninja, Go and Cargo
+    ": *** [",
+    "Waiting for unfinished jobs",
+    "build stopped: subcommand failed",
+    "FAIL\t",
+    "to rerun pass `",
+    "test result: FAILED",
+    "try `rustc --explain",
+    "RUST_BACKTRACE=",
+    // Maven and Gradle
+    "BUILD FAILURE",
+    "BUILD FAILED",
+    "] [Help ",
+    "] -> [Help ",
+    "re-run Maven with",
+    "Re-run Maven using",
+    "For more information about the errors",
+    "you can resume the build with",
+    "]   mvn <args>",
+    "Build failed with an exception",
+    "> Run with --",
+    // npm, yarn and pnpm
+    "A complete log of this run",
+    "Lifecycle script `",
+    "npm error code ",
+    "npm error command ",
+    "npm error path ",
+    "npm error workspace ",
+    "npm error location ",
+    "npm ERR! code ",
+    "npm ERR! command ",
+    "npm ERR! path ",
+    "ELIFECYCLE",
+    "ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL",
+    "Command failed with exit code",
+    // The counts of test runners, and the headings of OpenShift's
+    " passed, ",
+    " passed in ",
+    " Passed | ",
+    "Mass failure check passed",
+    "Blocking test failures:",
+    "Failing tests:",
 ];
+
+static LAST_WORDS_FINDER: LazyLock<AhoCorasick> =
+    LazyLock::new(|| AhoCorasick::new(LAST_WORDS).expect("they are few and short"));
+
+/// The clues of neighbouring lines of a log, in order.
+#[derive(Debug)]
+pub struct Clues {
+    /// Those of lines that look bad.
+    pub bad: Vec<Clue>,
+    /// Those of the last lines.
+    pub last: Vec<Clue>,
+    /// Whether the lines clean up after a failure, if their first one tells.
+    pub is_aftermath: Option<bool>,
+}
+
+impl Clues {
+    /// About the memory that they hold.
+    pub fn memory(&self) -> usize {
+        (self.bad.len() + self.last.len()) * 2 * MAX_LEN
+    }
+}
 
 /// The clue in a cleaned and masked line, if enough of it stays the same.
 pub fn of(line: &str) -> Option<Clue> {
@@ -47,7 +122,7 @@ pub fn of(line: &str) -> Option<Clue> {
         }
     }
     let letters = template.chars().filter(|c| c.is_alphabetic()).count();
-    (letters >= 8 && !LAST_WORDS.iter().any(|words| example.contains(words)))
+    (letters >= 8 && !LAST_WORDS_FINDER.is_match(example))
         .then(|| Clue { template, example: example.into() })
 }
 
@@ -85,13 +160,17 @@ mod tests {
     }
 
     #[test]
-    fn last_word_of_a_ci_system_is_no_clue() {
+    fn last_word_of_a_ci_system_or_build_tool_is_no_clue() {
         for line in [
             r#"{"component":"entrypoint","error":"wrapped process failed"}"#,
             "error: failed to execute wrapped command: exit status 1",
             "##[error]Process completed with exit code 1.",
             "Build step 'Execute shell' marked build as failure",
             "Finished: FAILURE",
+            "make[1]: *** [Makefile:12: test] Error 1",
+            "FAIL\tshop/checkout\t0.2s",
+            "[ERROR] [Help 1] http://cwiki.apache.org/confluence/display/MAVEN/MojoFailureException",
+            "npm error A complete log of this run can be found in: /root/.npm/_logs/debug.log",
         ] {
             assert_eq!(template(line), None, "{line}");
         }

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use sigsift_model::{Clue, Failure, FailureKind, Hit, Outcome, Phase, Role, Step};
+use sigsift_model::{Clue, Failure, FailureKind, Outcome, Phase, Role, Step};
 
 use crate::account::Text;
 use crate::cases::TestEntry;
 use crate::clue::MAX_CLUES;
-use crate::ledger::{Clues, Ledger};
+use crate::ledger::{Ledger, Newest};
+use crate::origin::Report;
 
 /// A failure that is yet to be explained, and the texts that are its own.
 pub(crate) struct Open {
@@ -15,13 +16,14 @@ pub(crate) struct Open {
     pub texts: Vec<Text>,
 }
 
-/// Whether a hit starts or ends the part of a log that follows from a failure, if it does either.
-pub(crate) fn starts_aftermath(hit: &Hit) -> Option<bool> {
-    hit.captures.iter().find_map(|capture| match capture.name {
+/// Whether a capture of this name starts or ends the part of a log that follows from a failure, if
+/// it does either.
+pub fn starts_aftermath(capture: &str) -> Option<bool> {
+    match capture {
         "aftermath_begins" => Some(true),
         "aftermath_ends" => Some(false),
         _ => None,
-    })
+    }
 }
 
 /// Whether a step only watches or cleans up, so that it mostly fails because another did.
@@ -46,7 +48,8 @@ pub(crate) fn list(ledger: &Ledger) -> Vec<Open> {
     let primary = &failed[..failed.partition_point(|&step| !is_aftermath(&steps[step].step))];
     let runs_tests = |&&step: &&usize| rank(&steps[step].step).1 == Phase::Test;
     let tester = primary.iter().find(runs_tests).or(primary.first()).copied();
-    let step_of = |test: &TestEntry| test.step.or(tester.filter(|_| !test.is_gathered));
+    let step_of =
+        |test: &TestEntry| test.step.or(tester.filter(|_| test.report != Report::Gathered));
     let leaves: Vec<_> = leaves(ledger).map(|test| (test, step_of(&tests[test]))).collect();
 
     let failure = |kind, name: &str, step: Option<usize>, clues| {
@@ -77,11 +80,18 @@ pub(crate) fn list(ledger: &Ledger) -> Vec<Open> {
         let texts = [Text::Step(step)].into_iter().chain(top.map(|_| Text::Top)).collect();
         open.push((order, Open { failure, texts }));
     }
+    // kubetest's cases only give the exit status of a stage, whose output is the top-level log.
+    let is_stage = |test: usize| tests[test].report == Report::Runner;
+    let mut top = leaves.iter().all(|leaf| is_stage(leaf.0)).then_some(&ledger.top);
     for (test, step) in leaves {
-        let TestEntry { name, clues, is_gathered, .. } = &tests[test];
-        let (mut order, failure) = failure(FailureKind::Test, name, step, clues.clone());
-        order.0 |= is_gathered;
-        open.push((order, Open { failure, texts: vec![Text::Test(test)] }));
+        let TestEntry { name, clues, report, .. } = &tests[test];
+        let top = top.take();
+        let mut clues = [newest(top), clues.clone()].concat();
+        clues.truncate(MAX_CLUES);
+        let (mut order, failure) = failure(FailureKind::Test, name, step, clues);
+        order.0 |= *report == Report::Gathered;
+        let texts = [Text::Test(test)].into_iter().chain(top.map(|_| Text::Top)).collect();
+        open.push((order, Open { failure, texts }));
     }
     open.sort_by_key(|(order, _)| *order);
 
@@ -120,9 +130,9 @@ fn ended_well(ledger: &Ledger) -> bool {
     signs.max_by_key(|(serial, _)| *serial).is_some_and(|(_, signature)| signature.success)
 }
 
-fn newest<'c>(logs: impl IntoIterator<Item = &'c Clues>) -> Vec<Clue> {
+fn newest<'c>(logs: impl IntoIterator<Item = &'c Newest>) -> Vec<Clue> {
     let mut clues: Vec<Clue> = Vec::new();
-    for Clues { bad, last, .. } in logs {
+    for Newest { bad, last, .. } in logs {
         for clue in bad.iter().rev().take(MAX_CLUES - last.len()).chain(last.iter().rev()) {
             if clues.len() < MAX_CLUES && clues.iter().all(|known| known.template != clue.template)
             {

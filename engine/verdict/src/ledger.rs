@@ -10,7 +10,7 @@ use sigsift_signatures::{SignatureSet, Term};
 
 use crate::account::{self, Account, Kept, Text};
 use crate::cases::TestEntry;
-use crate::clue::{self, LAST_LINES, MAX_CLUES};
+use crate::clue::{self, Clues, LAST_LINES, MAX_CLUES};
 use crate::failures;
 use crate::marks::Marks;
 use crate::origin::{Origin, Report};
@@ -48,12 +48,12 @@ pub(crate) struct LogEntry {
 #[derive(Debug, Default)]
 pub(crate) struct StepEntry {
     pub step: Step,
-    pub clues: Clues,
+    pub clues: Newest,
 }
 
 /// The clues of a main log, newest last.
 #[derive(Debug, Default)]
-pub(crate) struct Clues {
+pub(crate) struct Newest {
     pub has_log: bool,
     pub bad: Vec<Clue>,
     pub last: Vec<Clue>,
@@ -81,7 +81,7 @@ pub struct Ledger<'a> {
     pub(crate) tests: Vec<TestEntry>,
     pub(crate) test_names: HashMap<u64, usize>,
     pub(crate) passed: HashSet<u64, foldhash::fast::RandomState>,
-    pub(crate) top: Clues,
+    pub(crate) top: Newest,
     harmless: BTreeSet<u64>,
     pub(crate) accounts: BTreeMap<(SignatureId, Text), Account>,
     pub(crate) marks: Marks,
@@ -155,7 +155,7 @@ impl<'a> Ledger<'a> {
         self.result.files += 1;
     }
 
-    fn clues_mut(&mut self) -> Option<&mut Clues> {
+    fn clues_mut(&mut self) -> Option<&mut Newest> {
         match self.text {
             Text::Step(step) => Some(&mut self.steps[step].clues),
             Text::Top => Some(&mut self.top),
@@ -168,15 +168,16 @@ impl<'a> Ledger<'a> {
         self.result.bytes += bytes;
     }
 
-    /// Takes the clues of the next lines of a main log: those that look bad, and the last ones.
-    pub fn clues(&mut self, bad: Vec<Clue>, last: Vec<Clue>) {
+    /// Takes the clues of the next lines of a main log, before their hits.
+    pub fn clues(&mut self, Clues { bad, last, is_aftermath }: Clues) {
         let passed = self.result.run.result == Outcome::Passed;
         for clue in bad.iter().filter(|_| passed) {
             if self.harmless.len() < MAX_HARMLESS {
                 self.harmless.insert(Clue::fingerprint(&clue.template));
             }
         }
-        if let Some(clues) = self.clues_mut() {
+        let is_aftermath = self.text == Text::Top && is_aftermath.unwrap_or(self.in_aftermath);
+        if let Some(clues) = self.clues_mut().filter(|_| !is_aftermath) {
             bad.into_iter().for_each(|clue| clue::push(&mut clues.bad, clue, MAX_CLUES));
             last.into_iter().for_each(|clue| clue::push(&mut clues.last, clue, LAST_LINES));
         }
@@ -198,7 +199,8 @@ impl<'a> Ledger<'a> {
         opinions: &[Opinion],
     ) {
         let signature = &self.set[hit.signature];
-        if let Some(starts) = failures::starts_aftermath(hit).filter(|_| self.text == Text::Top) {
+        let starts = hit.captures.iter().find_map(|it| failures::starts_aftermath(it.name));
+        if let Some(starts) = starts.filter(|_| self.text == Text::Top) {
             self.in_aftermath = starts;
             self.shows_aftermath_start.get_or_insert(starts);
         }

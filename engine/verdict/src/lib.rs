@@ -20,6 +20,7 @@ mod rules;
 mod stamp;
 mod verdict;
 
+pub use failures::starts_aftermath;
 pub use ledger::{Judge, Ledger};
 pub use origin::Origin;
 pub use stamp::Stamp;

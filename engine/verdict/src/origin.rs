@@ -48,12 +48,15 @@ impl Origin<'_> {
 }
 
 /// Who wrote a file of test cases, as far as its name tells.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Report {
     /// ci-operator, which reports its steps as test cases.
     Operator,
     /// One of OpenShift's gather steps, which report the cluster's state after all else has run.
     Gathered,
+    /// kubetest, which reports its stages, such as bringing a cluster up, as test cases.
+    Runner,
+    #[default]
     Other,
 }
 
@@ -65,6 +68,8 @@ impl Report {
             Report::Operator
         } else if GATHERED.iter().any(|start| name.starts_with(start)) {
             Report::Gathered
+        } else if name == "junit_runner.xml" {
+            Report::Runner
         } else {
             Report::Other
         }

@@ -48,6 +48,8 @@ pub(crate) fn reach(ledger: Ledger, conclusions: Vec<Conclusion>) -> RunResult {
     let candidates = Candidates::new(&ledger, &findings);
     let mut failures: Vec<_> =
         open.into_iter().take(MAX_FAILURES).map(|open| candidates.explain(open)).collect();
+    // The first keeps its clues, as a report may find that its cause is noise.
+    failures.iter_mut().skip(1).filter(|it| it.cause().is_some()).for_each(|it| it.clues.clear());
     // With no result to say that a log failed, something in it has to. Every log has last lines.
     if ledger.result.run.result == Outcome::Unknown && ledger.top.bad.is_empty() {
         failures.retain(|it| it.kind != FailureKind::Run || it.explanation.is_some());
@@ -133,9 +135,6 @@ impl<'l> Candidates<'l> {
                 id: rival.about.id,
             };
             failure.rivals = ranked.take(MAX_RIVALS).map(lose).collect();
-            if best.about.role == Role::Cause {
-                failure.clues.clear();
-            }
             failure.explanation = Some(best);
         }
         failure

@@ -146,6 +146,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         mask: !args.no_mask,
         count_only: args.count,
         verdicts: !is_grep,
+        captures: !is_grep,
         for_report,
         kernel: args.kernel.unwrap_or(defaults.kernel),
         measure: false,

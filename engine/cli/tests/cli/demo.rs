@@ -149,7 +149,8 @@ fn first_screen_says_what_each_cause_is_and_when_two_began() {
     );
     let report = report(&[]);
     for finding in report["findings"].as_array().unwrap().iter().take(5) {
-        assert_eq!(below(finding["id"].as_str().unwrap()).trim(), finding["summary"], "{screen}");
+        let [id, summary] = ["id", "summary"].map(|key| finding[key].as_str().unwrap());
+        assert!(below(id).trim().starts_with(summary), "{screen}");
     }
     assert_eq!(screen.matches("  first bad ").count(), 2, "{screen}");
 }

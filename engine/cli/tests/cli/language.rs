@@ -72,6 +72,22 @@ fn ignored_lines_and_regions_hide_hits_from_their_own_file_only() {
 }
 
 #[test]
+fn file_can_use_the_ignored_lines_of_another_however_many_they_are() {
+    let folder = Folder::new();
+    let many: Vec<_> = (0..20).map(|n| format!("'harmless {n}$'")).chain(["'^$'".into()]).collect();
+    let named = format!("ignore = [{{ id = 'chatter', regex = [{}] }}]\n", many.join(", "));
+    folder
+        .write("a.log", "x 1\nx harmless 7\r\nx harmless 20\n\nx own\nx harmless 19")
+        .write("a.toml", "ignore = [{ use = 'chatter' }]\nsignature = [{ id = 'a', regex = '^', unless = 'own' }]")
+        .write("b.toml", named + "signature = [{ id = 'b', literal = 'x' }]");
+    let output = folder.run(&["scan", "a.log", "-s", "a.toml", "-s", "b.toml", "--count"]);
+    assert_eq!(output.exits(0).stdout, "a\t2\nb\t3\n");
+    folder
+        .run(&["scan", "a.log", "-s", "a.toml"])
+        .refuses("no `[[ignore]]` table has the id `chatter`");
+}
+
+#[test]
 fn line_without_a_time_takes_that_of_the_nearest_above() {
     let entry = |n: usize| {
         format!("2026-01-02T03:04:{:02}Z {}\n  detail\n  x\n", n % 60, "-".repeat(n % 97))

@@ -29,7 +29,8 @@ fn failed_run(files: &[(&str, &str)]) -> Value {
     for (name, text) in files {
         folder.write(&format!("logs/job/1/{name}"), text);
     }
-    folder.run(&["scan", "logs", "--format", "jsonl"]).exits(0).records("run").remove(0)
+    let report = folder.run(&["scan", "logs", "--format", "json"]).exits(0).stdout;
+    report.parse::<Value>().unwrap()["runs"][0].take()
 }
 
 fn failures(run: &Value) -> Vec<&str> {
@@ -59,6 +60,40 @@ fn top_log_that_is_cut_within_the_cleanup_explains_no_step() {
 fn summary_after_the_cleanup_explains_the_run() {
     let log = [FAILED_PRE, DISK, "Step phase post failed after 1m.\n", QUOTA].concat();
     assert_eq!(failed_run(&[("build-log.txt", &log)])["verdict"]["id"], "aws-quota-exceeded");
+}
+
+#[test]
+fn first_clue_is_neither_a_closing_line_nor_from_the_cleanup() {
+    let (reason, cleanup) =
+        ("fatal: the gizmo is gone\n", "error: nothing to upload\n".repeat(20_000));
+    for end in [
+        "make: *** [Makefile:12: test] Error 1\n".into(),
+        format!("Post job cleanup.\n{cleanup}"),
+        format!("Step phase pre failed after 9m.\n{cleanup}Step phase post succeeded after 1m.\n"),
+    ] {
+        let run =
+            failed_run(&[("build-log.txt", &["error: retrying now\n", reason, &end].concat())]);
+        assert_eq!(run["failures"][0]["clues"][0]["example"], reason.trim_end());
+    }
+}
+
+#[test]
+fn clues_of_a_step_come_from_the_end_of_what_the_operator_quotes() {
+    let step = "Run multi-stage test e2e - e2e-install container test";
+    let report =
+        junit(&[(step, "ent was cut here\nerror: retrying now\nfatal: the gizmo is gone")]);
+    let run = failed_run(&[("artifacts/junit_operator.xml", &report)]);
+    assert_eq!(run["failures"][0]["clues"][0]["example"], "fatal: the gizmo is gone");
+}
+
+#[test]
+fn top_log_explains_a_stage_of_kubetest_unless_a_test_failed() {
+    let stages = junit(&[("Up", "exit status 1")]);
+    let mut files = vec![("build-log.txt", DISK), ("artifacts/junit_runner.xml", &stages)];
+    assert_eq!(failed_run(&files)["verdict"]["id"], "disk-full");
+    let tests = junit(&[("pods start", "they do not")]);
+    files.push(("artifacts/junit_01.xml", &tests));
+    assert_eq!(failed_run(&files)["verdict"], Value::Null);
 }
 
 #[test]

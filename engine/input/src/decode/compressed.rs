@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::io::{self, BufRead, ErrorKind, Read};
 use std::ops::ControlFlow;
+use std::thread;
 
 use flate2::bufread::GzDecoder;
 use memchr::memmem;
@@ -10,12 +11,15 @@ use memchr::memmem;
 use super::Decoder;
 use super::format::Codec;
 use super::limits::MAX_WINDOW;
+use super::relay::Relay;
 use super::stream::{Stream, damaged};
 use crate::log::Log;
 
 /// libdeflate is the faster, but needs all of the input and output in memory. These are the most.
 const WHOLE_INPUT: usize = 4 << 20;
 const WHOLE_OUTPUT: usize = 16 << 20;
+/// From this length on, an input that is at hand is worth a thread of its own.
+const RELAY_FROM: usize = 1 << 20;
 
 thread_local! {
     /// Fresh pages for each file would cost as much as libdeflate saves.
@@ -32,7 +36,7 @@ impl Decoder<'_> {
         let (is_live, budget) = (stream.is_live(), self.budget);
         if codec == Codec::Gzip && !is_live {
             stream.peek(WHOLE_INPUT);
-            if stream.has_ended() && stream.error().is_none() {
+            if stream.is_whole() {
                 let mut buffer = INFLATED.take();
                 let flow = inflate(stream.peek(0), &mut buffer).map(|text| {
                     match budget.spend(text.len()) {
@@ -44,6 +48,16 @@ impl Decoder<'_> {
                 if let Some(flow) = flow {
                     return flow;
                 }
+            }
+        }
+        if self.needs.in_parallel && stream.is_whole() && stream.peek(0).len() >= RELAY_FROM {
+            let input = stream.peek(0);
+            let flow = thread::scope(|scope| {
+                let relay = Relay::start(scope, codec, input).ok()?;
+                Some(self.decode(log, Stream::new(budget.spending(relay), None, false)))
+            });
+            if let Some(flow) = flow {
+                return flow;
             }
         }
         match codec.decoder(stream) {

@@ -8,6 +8,7 @@ mod junit;
 mod limits;
 pub mod names;
 mod near;
+mod relay;
 mod stream;
 mod tar;
 mod yaml;
@@ -24,14 +25,14 @@ pub(crate) use self::limits::Budget;
 use self::limits::{MAX_DEPTH, MAX_REPORT};
 pub(crate) use self::names::{is_archive, uncompressed};
 pub(crate) use self::stream::Stream;
-use crate::file::{Emit, Piece};
+use crate::file::{Emit, Needs, Piece};
 use crate::log::Log;
 use crate::split::Splitter;
 
 /// Decodes one file.
 pub(crate) struct Decoder<'a> {
     splitter: Splitter,
-    only_lines: bool,
+    needs: Needs,
     wants: &'a dyn Fn(&Log) -> bool,
     budget: &'a Budget,
     emit: Emit<'a>,
@@ -43,12 +44,12 @@ pub(crate) struct Decoder<'a> {
 impl<'a> Decoder<'a> {
     pub fn new(
         splitter: Splitter,
-        only_lines: bool,
+        needs: Needs,
         wants: &'a dyn Fn(&Log) -> bool,
         budget: &'a Budget,
         emit: Emit<'a>,
     ) -> Decoder<'a> {
-        Decoder { splitter, only_lines, wants, budget, emit, depth: 0, problems: 0 }
+        Decoder { splitter, needs, wants, budget, emit, depth: 0, problems: 0 }
     }
 
     pub fn decode(&mut self, log: &Log, mut stream: Stream) -> ControlFlow<()> {
@@ -104,8 +105,11 @@ impl<'a> Decoder<'a> {
             // A line that an error cut off could match what the whole line does not.
             xml = &xml[..memchr::memrchr2(b'\n', b'>', xml).map_or(0, |at| at + 1)];
         }
-        let report =
-            if is_whole { junit::parse(xml, self.only_lines) } else { Err(junit::Refusal::Size) };
+        let report = if is_whole {
+            junit::parse(xml, self.needs.only_lines)
+        } else {
+            Err(junit::Refusal::Size)
+        };
         let junit::Report { cases, text } = match report {
             Ok(report) => report,
             Err(refusal) => {
@@ -114,7 +118,7 @@ impl<'a> Decoder<'a> {
             }
         };
         self.emit(Piece::Log(log.clone()))?;
-        if !self.only_lines {
+        if !self.needs.only_lines {
             self.emit(Piece::Tests(cases))?;
         }
         splitter.split_decoded(text, &mut |piece| self.emit(piece))?;

@@ -46,6 +46,11 @@ impl<'a> Stream<'a> {
         !matches!(self.rest, Rest::More(_))
     }
 
+    /// Whether it has ended without an error.
+    pub fn is_whole(&self) -> bool {
+        matches!(self.rest, Rest::Nothing)
+    }
+
     /// The error that follows what [`peek`](Self::peek) shows.
     pub fn error(&self) -> Option<io::Error> {
         let Rest::Error(error) = &self.rest else { return None };

@@ -17,7 +17,7 @@ use std::str::FromStr;
 pub(crate) use bloom::{Bloom, Keys};
 pub(crate) use probe::{PROBES, Probe, SLOTS, WINDOW};
 use sweep::Mode;
-pub(crate) use sweep::{Depth, Marks, STEP, SWEEP, Survey, Tables};
+pub(crate) use sweep::{Depth, Marks, SWEEP, Survey, Tables};
 
 /// The instructions with which a matcher searches. Only those of this CPU can be named.
 #[derive(Clone, Copy, Debug)]

@@ -14,7 +14,7 @@ use crate::clean::ESC;
 use crate::needle::CASE;
 
 /// The positions that one word of marks covers.
-pub(crate) const STEP: usize = 64;
+const STEP: usize = 64;
 /// The most positions of one sweep.
 pub(crate) const SWEEP: usize = 64 * STEP;
 /// How far ahead the loop asks for memory: past where the end of the next strip is looked for.
@@ -26,13 +26,25 @@ pub(crate) type Tables = [[u8; SLOTS]; PROBES];
 /// A bit for each position that passed.
 #[derive(Debug)]
 pub(crate) struct Marks {
-    pub words: [u64; SWEEP / STEP],
+    words: [u64; SWEEP / STEP],
     /// A bit for each word that has any. The others may be stale.
-    pub any: u64,
+    any: u64,
 }
 
 impl Marks {
     pub const NONE: Marks = Marks { words: [0; _], any: 0 };
+
+    /// Takes the first position. One flat loop over these has fewer branches to miss than a loop
+    /// over each word.
+    #[inline(always)]
+    pub fn pop(&mut self) -> Option<usize> {
+        let step = self.any.trailing_zeros() as usize;
+        let word = self.words.get_mut(step)?;
+        let at = step * STEP + word.trailing_zeros() as usize;
+        *word &= *word - 1;
+        self.any ^= u64::from(*word == 0) << step;
+        Some(at)
+    }
 }
 
 /// What a first look at some text shows.

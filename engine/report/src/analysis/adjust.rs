@@ -6,17 +6,18 @@
 use sigsift_model::{About, Role};
 
 use super::ALPHA;
-use crate::{FindingReport, Onset};
+use crate::{Cluster, FindingReport, Onset};
 
 #[derive(Clone, Copy)]
-pub(super) enum Family {
+pub(crate) enum Family {
     Causes,
     OtherFindings,
     Groups,
     Jobs,
+    Clusters,
 }
 
-const SHARES: [f64; 4] = [14.0, 2.0, 3.0, 1.0];
+const SHARES: [f64; 5] = [14.0, 2.0, 3.0, 1.0, 2.0];
 
 impl Family {
     pub fn of(about: &About, explained_runs: u64) -> Family {
@@ -27,7 +28,7 @@ impl Family {
 
 /// How many tests each family had.
 #[derive(Default)]
-pub(super) struct Tests([u64; 4]);
+pub(crate) struct Tests([u64; 5]);
 
 impl Tests {
     pub fn count(&mut self, family: Family) {
@@ -42,18 +43,22 @@ impl Tests {
     }
 
     /// Sets each onset's adjusted p-value, and removes those that chance then explains.
-    pub fn keep_significant(&self, findings: &mut [FindingReport]) {
-        let mut onsets: Vec<(f64, &mut Option<Box<Onset>>)> = Vec::new();
+    pub fn keep_significant(&self, findings: &mut [FindingReport], clusters: &mut [Cluster]) {
+        let mut tested =
+            Vec::from_iter(clusters.iter_mut().map(|it| (Family::Clusters, &mut it.onset)));
         for finding in findings.iter_mut() {
             let own = (Family::of(&finding.about, finding.explained_runs), &mut finding.overall);
             let jobs = finding.jobs.iter_mut().map(|it| (Family::Jobs, &mut it.occurrence));
             let groups = finding.groups.iter_mut().map(|it| (Family::Groups, &mut it.occurrence));
-            for (family, it) in jobs.chain(groups).chain([own]) {
-                if let Some(onset) = &it.onset {
-                    onsets.push((onset.p_value / self.weight(family), &mut it.onset));
-                }
-            }
+            tested.extend(
+                jobs.chain(groups).chain([own]).map(|(family, it)| (family, &mut it.onset)),
+            );
         }
+        let weigh = |(family, onset)| {
+            let onset: &mut Option<Box<Onset>> = onset;
+            Some((onset.as_ref()?.p_value / self.weight(family), onset))
+        };
+        let mut onsets: Vec<_> = tested.into_iter().filter_map(weigh).collect();
         onsets.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut adjusted = 1.0_f64;
         for (rank, (weighted, onset)) in onsets.into_iter().enumerate().rev() {

@@ -9,17 +9,23 @@ use super::{ALPHA, onset};
 use crate::history::{History, Standing};
 use crate::{Counts, Fix, Job, Occurrence, Rate};
 
-pub(super) struct Measure<'a> {
+pub(crate) struct Measure<'a> {
     pub history: &'a History,
     pub jobs: &'a [Job],
+    pub counts: Counts,
     pub tests: Tests,
     sides: Option<Sides>,
 }
 
 impl<'a> Measure<'a> {
-    pub fn new(history: &'a History, jobs: &'a [Job], split: Option<Timestamp>) -> Measure<'a> {
+    pub fn new(
+        history: &'a History,
+        jobs: &'a [Job],
+        counts: Counts,
+        split: Option<Timestamp>,
+    ) -> Measure<'a> {
         let sides = split.map(|time| Sides::new(history, time));
-        Measure { history, jobs, tests: Tests::default(), sides }
+        Measure { history, jobs, counts, tests: Tests::default(), sides }
     }
 
     /// The figures of the finding `id` in `runs`, which are some of `all`. With a `family`, this

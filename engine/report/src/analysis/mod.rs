@@ -15,15 +15,15 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use foldhash::fast::RandomState;
-use sigsift_model::{About, Role, Timestamp};
+use sigsift_model::{About, Role};
 
 use crate::digest::Seen;
 use crate::frequent::{Commonest, Frequent};
-use crate::history::{History, Row};
+use crate::history::Row;
 use crate::lines::Lines;
-use crate::{Counts, FindingReport, Fix, Job, Slice};
-use adjust::Family;
-use measure::Measure;
+use crate::{FindingReport, Fix, Slice};
+pub(crate) use adjust::Family;
+pub(crate) use measure::Measure;
 use sample::Sample;
 pub(crate) use sample::Samples;
 pub(crate) use together::find_companions;
@@ -43,6 +43,7 @@ struct Gathered {
     explained_runs: u64,
     runs: Vec<u32>,
     lines: Lines,
+    summaries: Commonest,
     owners: Commonest,
     captures: BTreeMap<String, Commonest>,
     groups: Frequent<Vec<u32>, 5000>,
@@ -63,6 +64,7 @@ impl Findings {
         all.runs.push(at);
         all.lines.0.extend(seen.lines.iter().map(|&line| (at, line)));
         all.explained_runs += u64::from(seen.explains && row.needs_triage());
+        seen.summary.iter().for_each(|summary| all.summaries.add(summary, 1));
         seen.owners.iter().for_each(|owner| all.owners.add(owner, 1));
         for (name, counted) in &seen.captures {
             let table = match all.captures.get_mut(*name) {
@@ -77,29 +79,16 @@ impl Findings {
         }
     }
 
-    pub fn finish(
-        self,
-        history: &History,
-        jobs: &[Job],
-        counts: Counts,
-        split: Option<Timestamp>,
-    ) -> Vec<FindingReport> {
-        let mut measure = Measure::new(history, jobs, split);
-        let described = self.0.into_values().map(|it| describe(it, &mut measure, counts));
-        let mut findings: Vec<_> = described.collect();
+    /// Their onsets are yet to be corrected for how many were looked for.
+    pub fn finish(self, measure: &mut Measure) -> Vec<FindingReport> {
+        let mut findings: Vec<_> = self.0.into_values().map(|it| describe(it, measure)).collect();
         findings.sort_unstable_by(|a, b| rank(a).cmp(&rank(b)));
-        measure.tests.keep_significant(&mut findings);
-        findings.iter_mut().for_each(shorten_groups);
         findings
     }
 }
 
-fn describe(
-    (sample, all): (Sample, Gathered),
-    measure: &mut Measure,
-    counts: Counts,
-) -> FindingReport {
-    let id = &sample.about.id;
+fn describe((sample, all): (Sample, Gathered), measure: &mut Measure) -> FindingReport {
+    let (id, counts) = (&sample.about.id, measure.counts);
     let family = Family::of(&sample.about, all.explained_runs);
     let overall = measure.occurrence(id, &all.runs, counts, Some(family));
     let (history, jobs) = (measure.history, measure.jobs);
@@ -123,7 +112,12 @@ fn describe(
     let (example, owners) = (sample.example(), all.owners.finish());
     // The owner of one example is not the finding's, if other runs have others.
     let owner = sample.about.owner.filter(|_| owners.values.len() < 2);
+    let summaries = all.summaries.finish().values;
+    let commonest = summaries.iter().take_while(|it| it.count == summaries[0].count);
+    let commonest = commonest.min_by_key(|it| Some(&it.value) != sample.about.summary.as_ref());
+    let summary = commonest.map(|it| it.value.clone()).or(sample.about.summary);
     FindingReport {
+        summary_runs: commonest.map_or(0, |it| it.count),
         kind: sample.kind,
         hits: all.hits,
         explained_runs: all.explained_runs,
@@ -136,7 +130,7 @@ fn describe(
         captures: all.captures.into_iter().map(|(name, it)| (name, it.finish())).collect(),
         occurs_with: Vec::new(),
         example,
-        about: About { owner, ..sample.about },
+        about: About { owner, summary, ..sample.about },
         runs: all.runs,
         lines: all.lines,
     }
@@ -144,24 +138,33 @@ fn describe(
 
 fn rank(finding: &FindingReport) -> impl Ord {
     let FindingReport { about, overall, explained_runs, .. } = finding;
-    let role = if finding.explains() { about.role } else { Role::Signal };
+    let role = match finding.explains() {
+        true if finding.noise => Role::Fallback,
+        true => about.role,
+        false => Role::Signal,
+    };
     let explained = Reverse((overall.verdict_runs, *explained_runs));
     let common = Reverse((overall.failed_runs, overall.runs(), finding.hits));
     (role, explained, finding.noise, common, &about.id)
 }
 
-fn shorten_groups(finding: &mut FindingReport) {
-    let (all, mut seen) = (finding.groups.len(), 0);
-    finding.groups.retain(|Slice { occurrence, .. }| {
-        seen += 1;
-        seen <= LISTED_GROUPS
-            || occurrence.onset.is_some()
-            || occurrence.fix() == Some(Fix::DidNotHold)
-    });
-    finding.groups_left_out += all - finding.groups.len();
-}
-
 impl FindingReport {
+    pub(crate) fn shorten_groups(&mut self) {
+        let (all, mut seen) = (self.groups.len(), 0);
+        self.groups.retain(|Slice { occurrence, .. }| {
+            seen += 1;
+            seen <= LISTED_GROUPS
+                || occurrence.onset.is_some()
+                || occurrence.fix() == Some(Fix::DidNotHold)
+        });
+        self.groups_left_out += all - self.groups.len();
+    }
+
+    /// Whether it is a cause that explains some failure, and no noise.
+    pub(crate) fn is_known_cause(&self) -> bool {
+        self.about.role == Role::Cause && self.explains() && !self.noise
+    }
+
     /// Whether it explains a failure of some run.
     pub fn explains(&self) -> bool {
         self.explained_runs > 0 || self.overall.verdict_runs > 0

@@ -77,6 +77,7 @@ impl Sides {
         let p_value = at_least(&draws, before.affected);
         let fix = match (before.affected, after.affected) {
             (0, 0) => return None,
+            (0, _) if self.sizes.iter().all(|sizes| sizes[0] == 0) => Fix::TooFewRuns,
             (0, _) => Fix::OnlyAfter,
             (_, 0) if p_value <= ALPHA => Fix::Held,
             (_, 0) => Fix::TooFewRuns,

@@ -9,11 +9,11 @@ use std::collections::HashSet;
 use foldhash::fast::RandomState;
 use sigsift_model::Clue;
 
-use crate::Cluster;
+use crate::analysis::{Family, Measure};
 use crate::digest::Unexplained;
 use crate::frequent::Frequent;
-use crate::history::History;
 use crate::lines::{self, Lines};
+use crate::{Cluster, Occurrence};
 
 const LISTED: usize = 200;
 
@@ -60,8 +60,8 @@ impl Clusters {
     }
 
     /// The largest clusters, and the number of the others.
-    pub fn finish(self, history: &History) -> (Vec<Cluster>, usize) {
-        let forgotten = self.templates.forgotten;
+    pub fn finish(self, measure: &mut Measure) -> (Vec<Cluster>, usize) {
+        let (history, forgotten) = (measure.history, self.templates.forgotten);
         let templates = self.templates.into_ranked();
         let merged = merge::near_duplicates(templates.iter().map(|(template, ..)| &**template));
         let mut groups: Vec<_> = merged
@@ -82,7 +82,11 @@ impl Clusters {
             let Members { example, failure, .. } = &templates[group.members[0]].2;
             let template = group.template();
             let id = draft::id(&template, &mut ids);
+            let Occurrence { onset, split, .. } =
+                measure.occurrence(&id, &rows, measure.counts, Some(Family::Clusters));
             Cluster {
+                onset,
+                split,
                 draft: draft::signature(&id, &template, example),
                 id,
                 template,

@@ -77,7 +77,7 @@ fn failure(failure: &Failure) -> Case {
         case.body.extend(about.owner.iter().map(|it| format!("owner: {it}")));
         case.body.extend(about.bugs.iter().map(|it| format!("bug: {it}")));
     }
-    case.body.extend(failure.clues.iter().map(|it| format!("clue: {}", it.example)));
+    case.body.extend(failure.open_clues().iter().map(|it| format!("clue: {}", it.example)));
     case
 }
 

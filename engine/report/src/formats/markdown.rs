@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use sigsift_model::{Explanation, Failure, RunResult, Sighting};
 
 use crate::answer;
-use crate::facts::{Facts, Topic};
+use crate::facts::{Fact, Facts, Topic};
 use crate::terminal::style::Inert;
 use crate::words::{self, clip_middle, percent, plural};
 use crate::{FindingReport, Report};
@@ -41,6 +41,9 @@ pub fn markdown(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for cluster in report.clusters.iter().take(ITEMS) {
         let runs = plural(cluster.runs.len(), report.counts.noun());
         writeln!(out, "\n### Unexplained in {runs}: {}\n", text(&cluster.template))?;
+        let facts = Facts::of_cluster(cluster);
+        list(&facts, out)?;
+        facts.first().iter().try_for_each(|_| writeln!(out))?;
         fenced("toml", cluster.draft.lines(), out)?;
     }
     leave(
@@ -93,7 +96,12 @@ fn table(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 
 fn section(finding: &FindingReport, facts: &Facts, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "\n### {}\n", code(&finding.about.id))?;
-    for fact in facts.of(finding) {
+    list(&facts.of(finding), out)?;
+    finding.example.iter().try_for_each(|example| evidence(&example.evidence, out))
+}
+
+fn list(facts: &[Fact], out: &mut dyn Write) -> io::Result<()> {
+    for fact in facts {
         let item = |item: &String| match fact.topic {
             Topic::Bugs => linked(item, Some(item)),
             _ => linked(item, fact.url.as_deref()),
@@ -103,7 +111,7 @@ fn section(finding: &FindingReport, facts: &Facts, out: &mut dyn Write) -> io::R
         let label = if fact.topic == Topic::Summary { "summary" } else { &fact.label };
         writeln!(out, "- {}: {}", text(label), items.join("; "))?;
     }
-    finding.example.iter().try_for_each(|example| evidence(&example.evidence, out))
+    Ok(())
 }
 
 fn run(result: &RunResult, out: &mut dyn Write) -> io::Result<()> {
@@ -143,11 +151,11 @@ fn run(result: &RunResult, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn clues(failure: &Failure, out: &mut dyn Write) -> io::Result<()> {
-    if failure.clues.is_empty() {
+    if failure.open_clues().is_empty() {
         return Ok(());
     }
     writeln!(out, "\nClues:\n")?;
-    fenced("text", failure.clues.iter().take(ITEMS).map(|clue| &*clue.example), out)
+    fenced("text", failure.open_clues().iter().take(ITEMS).map(|clue| &*clue.example), out)
 }
 
 fn evidence(sighting: &Sighting, out: &mut dyn Write) -> io::Result<()> {

@@ -86,7 +86,7 @@ fn table(screen: &mut Screen, report: &Report, shown: &[&FindingReport], mut roo
     for (row, (finding, facts)) in shown.iter().zip(&facts).enumerate() {
         for fact in facts {
             let mut lines = Screen::new(screen.width);
-            write_fact(&mut lines, finding, fact);
+            write_fact(&mut lines, finding.overall.fix(), fact);
             blocks.push((row, fact.topic, lines, false));
         }
     }
@@ -124,7 +124,7 @@ fn table(screen: &mut Screen, report: &Report, shown: &[&FindingReport], mut roo
 /// Lower is kept first: what the leading findings are, then what changed, then the rest.
 fn urgency(shown: &[&FindingReport], row: usize, topic: Topic) -> (u8, Topic) {
     let finding = shown[row];
-    let is_cause = finding.about.role == Role::Cause && finding.explains();
+    let is_cause = finding.is_known_cause();
     let is_old = !matches!(finding.overall.fix(), Some(Fix::OnlyAfter | Fix::JustBegun));
     let first_bad = |it: &FindingReport| Some(it.overall.onset.as_ref()?.first.id.clone());
     let rose_with_another = finding.overall.onset.is_some()
@@ -163,13 +163,12 @@ fn write_row(screen: &mut Screen, finding: &FindingReport, width: usize, rated: 
     } else {
         String::new()
     };
-    let style =
-        if finding.about.role == Role::Cause && finding.explains() { FINDING } else { STRONG };
+    let style = if finding.is_known_cause() { FINDING } else { STRONG };
     screen.line(&[(style, &column(&finding.about.id, id_width)), (LABEL, &tags), (PLAIN, &counts)]);
 }
 
-fn write_fact(screen: &mut Screen, finding: &FindingReport, fact: &Fact) {
-    let style = match (fact.topic, &*fact.label, finding.overall.fix()) {
+fn write_fact(screen: &mut Screen, fix: Option<Fix>, fact: &Fact) {
+    let style = match (fact.topic, &*fact.label, fix) {
         (Topic::Fix, "fix", Some(Fix::Held)) => GOOD,
         (Topic::Fix, "fix", Some(Fix::DidNotHold)) | (Topic::Onset, "onset", _) => WARNING,
         _ => PLAIN,
@@ -198,5 +197,12 @@ fn unexplained(screen: &mut Screen, report: &Report) {
     });
     for cluster in report.clusters.iter().take(CLUSTERS) {
         screen.field(&plural(cluster.runs.len(), noun), PLAIN, &cluster.template, 1);
+        // Only a cluster that is news gets more than its line.
+        let fix = cluster.split.as_ref().map(|split| split.fix);
+        if cluster.onset.is_some() || fix.is_some() && report.findings.is_empty() {
+            let facts = Facts::of_cluster(cluster);
+            let brief = facts.iter().filter(|fact| fact.label != "last clean");
+            brief.for_each(|fact| write_fact(screen, fix, fact));
+        }
     }
 }

@@ -170,7 +170,11 @@ fn explained_by(failure: &Failure) -> &str {
 }
 
 fn clues(screen: &mut Screen, failure: &Failure, most: usize) {
-    failure.clues.iter().take(most).for_each(|clue| screen.field("clue", PLAIN, &clue.example, 2));
+    failure
+        .open_clues()
+        .iter()
+        .take(most)
+        .for_each(|clue| screen.field("clue", PLAIN, &clue.example, 2));
 }
 
 fn children(screen: &mut Screen, result: &RunResult, most: usize) {

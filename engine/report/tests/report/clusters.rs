@@ -31,6 +31,40 @@ fn lines_of_passing_runs_give_way_to_the_next_clue() {
 }
 
 #[test]
+fn run_whose_cause_is_noise_is_unexplained() {
+    let clue = || Clue { template: "total is off".into(), example: "total is off".into() };
+    let runs = |passing_runs_have_it| {
+        (0..20).map(move |at| match at % 4 {
+            0 => run("unit", at).failing("dns").edit(|it| it.failures[0].clues.push(clue())),
+            _ if passing_runs_have_it => run("unit", at).seeing("dns"),
+            _ => run("unit", at),
+        })
+    };
+    let (noisy, telling) = (report(runs(true)), report(runs(false)));
+    assert_eq!((noisy.counts.with_cause, noisy.jobs[0].counts.with_fallback), (0, 5));
+    assert_eq!(sizes(&noisy), [("total is off", 5)]);
+    assert!(screen(&noisy).starts_with("No known cause in 5 failed runs"));
+    assert_eq!((telling.counts.with_cause, telling.clusters.len()), (5, 0));
+}
+
+#[test]
+fn cluster_has_its_onset_and_its_fix() {
+    let runs = |broken: std::ops::Range<usize>| {
+        (0..60).map(move |at| match broken.contains(&at) && at % 3 != 2 {
+            true => run("unit", at).printing(&["total is off"]),
+            false => run("unit", at),
+        })
+    };
+    let risen = report(runs(30..60));
+    assert_eq!(risen.clusters[0].onset.as_ref().unwrap().first.id, "logs/unit/30");
+    assert!(screen(&risen).contains("from 0% (0 of 30) to 67% (20 of 30)"));
+    assert!(report(runs(0..60)).clusters[0].onset.is_none());
+    assert!(
+        screen(&split_at(30, runs(0..30))).contains("held: 20 of 30 runs before, 0 of 30 after")
+    );
+}
+
+#[test]
 fn harmless_line_does_not_hide_one_whose_short_hash_is_the_same() {
     // A known collision of 32-bit FNV-1a.
     let passed = run("e2e", 0).edit(|it| it.harmless = vec![Clue::fingerprint("costarring")]);

@@ -125,3 +125,21 @@ fn folder_of_plain_logs_is_counted_by_log() {
     ]);
     insta::assert_snapshot!(screen(&report));
 }
+
+#[test]
+fn summary_is_the_commonest_and_says_how_common() {
+    let naming = |at: usize| {
+        let summary = Some(if at < 3 { "mirror is down" } else { "cache is down" }.to_string());
+        run("unit", at).failing("dns").edit(|it| {
+            it.failures[0].explanation.as_mut().unwrap().about.summary = summary;
+        })
+    };
+    assert!(screen(&report((0..4).map(naming))).contains("mirror is down (in 3 of its 4 runs)"));
+    assert!(screen(&report((0..3).map(naming))).contains("mirror is down\n"));
+}
+
+#[test]
+fn split_with_no_run_before_it_draws_no_conclusion() {
+    let report = split_at(0, (1..9).map(|at| run("unit", at).failing("dns")));
+    assert_eq!(finding(&report, "dns").overall.fix(), Some(sigsift_report::Fix::TooFewRuns));
+}

@@ -135,6 +135,25 @@ fn file_that_is_cut_keeps_its_sound_hits_and_is_one_problem() {
 }
 
 #[test]
+fn large_compressed_file_gives_the_same_on_any_number_of_threads_whole_or_damaged() {
+    let log = log();
+    for (name, pack) in [("gzip", gzip as fn(&[u8]) -> _), ("zstd", zstd), ("xz", xz)] {
+        let member = pack(&[&log[..], b"\n"].concat());
+        let copies = (2 << 20) / member.len();
+        let whole = member.repeat(copies);
+        let mut corrupt = whole.clone();
+        corrupt[member.len() * (copies / 2) - 2500..][..5000].fill(0xff);
+        for (packed, status) in [(&whole[..], 0), (&whole[..whole.len() - 999], 3), (&corrupt, 3)] {
+            let [one, two] =
+                ["-j1", "-j2"].map(|j| scan("log", packed, &["-efailed", j]).exits(status));
+            assert_eq!(one.stdout, two.stdout, "{name}");
+            assert_eq!(two.records("hit").len() == 14 * copies, status == 0, "{name}");
+            assert!(two.records("hit").len() > 6 * copies, "{name}");
+        }
+    }
+}
+
+#[test]
 fn archive_that_is_cut_between_members_is_a_problem() {
     let members = [("a", &b"failed\n"[..]), ("b", b"failed\n")];
     let zip = zip(&members);

@@ -5,7 +5,7 @@ mod layout;
 use std::ops::Range;
 
 use super::{Numbered, Window, ones};
-use crate::kernel::{Depth, Marks, STEP, SWEEP, Survey, Tables, Vector};
+use crate::kernel::{Depth, Marks, SWEEP, Survey, Tables, Vector};
 use crate::model::Model;
 use crate::needle::{Unit, word_at};
 
@@ -13,6 +13,8 @@ use crate::needle::{Unit, word_at};
 const BEFORE: usize = 2;
 /// The second stage tells this many groups of needles apart.
 const GROUPS: usize = u64::BITS as usize;
+/// How many positions that passed both stages are reported together.
+const HELD: usize = 32;
 
 #[derive(Debug)]
 pub(crate) struct Bank {
@@ -51,19 +53,29 @@ impl Bank {
         mut report: impl FnMut(usize, Window),
     ) -> (usize, Survey) {
         let (mut marks, mut passed, mut survey) = (Marks::NONE, 0, Survey::default());
+        // No CPU can predict which positions some group admits, so they are gathered without a branch.
+        let (mut held, mut count) = ([(0, 0); HELD], 0);
+        let mut release = |held: &[(usize, u64)]| {
+            for &(at, groups) in held {
+                for group in ones(groups) {
+                    let windows = self.windows[group..].iter().step_by(GROUPS);
+                    windows.for_each(|&window| report(at, window));
+                }
+            }
+        };
         for start in range.clone().step_by(SWEEP) {
             let len = SWEEP.min(range.end - start);
             survey += self.vector.filter(&self.tables, &text[start..], len, &mut marks);
-            for step in ones(marks.any) {
-                for at in ones(marks.words[step]).map(|lane| start + step * STEP + lane) {
-                    passed += 1;
-                    for group in ones(self.groups_at(text, at)) {
-                        let windows = self.windows[group..].iter().step_by(GROUPS);
-                        windows.for_each(|&window| report(at, window));
-                    }
+            while let Some(at) = marks.pop().map(|at| start + at) {
+                let groups = self.groups_at(text, at);
+                held[count] = (at, groups);
+                (passed, count) = (passed + 1, count + usize::from(groups != 0));
+                if count == held.len() {
+                    release(&held[..std::mem::take(&mut count)]);
                 }
             }
         }
+        release(&held[..count]);
         (passed, survey)
     }
 

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashMap};
 use std::io;
 
 use serde::Serialize;
-use sigsift_model::Role;
 
 use super::details::{self, Detail, Evidence};
 use crate::facts::{Fact, Facts};
@@ -53,7 +52,7 @@ struct PageFinding<'a> {
 struct PageCluster<'a> {
     template: &'a str,
     example: &'a str,
-    failure: &'a str,
+    facts: Vec<Fact>,
     draft: &'a str,
     runs: Vec<u32>,
 }
@@ -112,7 +111,7 @@ impl<'a> PageFinding<'a> {
         }
         PageFinding {
             id: &finding.about.id,
-            cause: finding.about.role == Role::Cause,
+            cause: finding.is_known_cause(),
             tags: finding.tags(),
             counts: [it.verdict_runs, it.failed_runs, it.passed_runs, it.other_runs],
             share: words::percent(it.share_of_failures),
@@ -126,8 +125,14 @@ impl<'a> PageFinding<'a> {
 
 impl<'a> PageCluster<'a> {
     fn new(cluster: &'a Cluster) -> PageCluster<'a> {
-        let Cluster { template, example, failure, draft, rows, .. } = cluster;
-        PageCluster { template, example, failure, draft, runs: gaps(rows) }
+        let Cluster { template, example, draft, rows, .. } = cluster;
+        PageCluster {
+            template,
+            example,
+            facts: Facts::of_cluster(cluster),
+            draft,
+            runs: gaps(rows),
+        }
     }
 }
 

@@ -110,7 +110,7 @@ impl Entry {
             fields.extend(explanation.labels.iter().map(|it| ("label", it.clone())));
             evidence.extend(Evidence::of(&explanation.evidence));
         }
-        fields.extend(failure.clues.iter().take(3).map(|it| ("clue", it.example.clone())));
+        fields.extend(failure.open_clues().iter().take(3).map(|it| ("clue", it.example.clone())));
         Entry { title: format!("Failure: {}", failure.name), fields, evidence }
     }
 }
