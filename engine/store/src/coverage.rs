@@ -1,9 +1,9 @@
 //! Works out which shards of which scans still owe runs.
 //!
 //! A shard owes a rectangle: its stretch of hashes, by the window up to when it was asked. The debt
-//! is paid once the rectangles of finished scans cover it. So last night's success does not hide
-//! tonight's failure, and tonight's success makes up for last night's failure, even with another
-//! number of shards.
+//! is paid once the rectangles of scans that finished later cover it. So last night's success does
+//! not hide tonight's failure, and tonight's success makes up for last night's failure, even with
+//! another number of shards.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
@@ -38,16 +38,16 @@ impl Series {
         let round = self.last_round();
         let last: HashMap<_, _> =
             (round..self.events.len()).map(|at| (self.events[at].shard, at)).collect();
+        let begun = self.events.iter().rfind(|event| event.kind == Kind::Begun);
         let gap = |shard| {
             let (gap, time) = match last.get(&shard).map(|&at| (at, self.events[at])) {
-                None => (Gap::Missing, self.events[round].time),
+                None => (Gap::Missing, begun.unwrap_or(&self.events[round]).time),
                 Some((_, Moment { kind: Kind::Begun, time, .. })) => (Gap::Unfinished, time),
                 Some((at, Moment { kind: Kind::Troubled, time, .. })) => (Gap::Troubled(at), time),
                 Some((_, Moment { kind: Kind::Ended, .. })) => return None,
             };
             let owed = common(&self.times(time), &window.micros());
-            let is_paid =
-                self.is_repeated(time, all) || self.is_covered(shard, &owed, i64::MIN, all);
+            let is_paid = self.is_repeated(time, all) || self.is_made_up(shard, &owed, time, all);
             (!is_paid).then_some((shard, gap))
         };
         self.events[0].shard.siblings().filter_map(gap).collect()
@@ -85,13 +85,32 @@ impl Series {
     /// Earlier ones do not count, as they may have seen those runs unfinished.
     pub fn is_redone(&self, end: Moment, starts: &Range<i64>, all: &[Series]) -> bool {
         let owed = common(&self.times(end.time), starts);
-        owed.is_empty() || self.is_covered(end.shard, &owed, end.time, all)
+        owed.is_empty() || self.is_covered(end.shard, &owed, all, |_, time| time > end.time)
     }
 
-    fn is_covered(&self, shard: Shard, owed: &Range<i64>, after: i64, all: &[Series]) -> bool {
+    /// Whether scans that ended after `failed` cover what is `owed`. Earlier ones cannot know of runs
+    /// that were added since. But a window that moves on each night never returns to its oldest
+    /// day, so the nights before answer for that once a later one has succeeded.
+    fn is_made_up(&self, shard: Shard, owed: &Range<i64>, failed: i64, all: &[Series]) -> bool {
+        let Range { start, end } = self.times(failed);
+        let has_moved_on = self.is_covered(shard, &(end..end + 1), all, |_, time| time > failed);
+        self.is_covered(shard, owed, all, |other, time| {
+            time > failed || has_moved_on && other.times(time).start < start
+        })
+    }
+
+    /// Whether what is `owed` lies within the scans that `count`, by their series and time of end.
+    fn is_covered(
+        &self,
+        shard: Shard,
+        owed: &Range<i64>,
+        all: &[Series],
+        count: impl Fn(&Series, i64) -> bool,
+    ) -> bool {
         let mut paid = Vec::new();
         for other in all.iter().filter(|other| other.request.includes(&self.request)) {
-            let ends = other.events.iter().filter(|it| it.kind == Kind::Ended && it.time > after);
+            let ends =
+                other.events.iter().filter(|it| it.kind == Kind::Ended && count(other, it.time));
             let ends = ends.filter(|it| it.shard.overlaps(shard));
             paid.extend(ends.map(|it| (it.shard.hashes(), other.times(it.time))));
         }
@@ -151,6 +170,14 @@ mod tests {
     fn last_nights_success_does_not_hide_tonights_failure() {
         let all = [nightly(20, "eeee"), nightly(21, "ekem")];
         assert_eq!(gaps(&all, Window::default()), ["1/4 Unfinished", "3/4 Missing"]);
+    }
+
+    #[test]
+    fn earlier_scan_of_the_same_window_hides_nothing() {
+        let again = |night, fates| Series { events: events(night, fates), ..nightly(20, "e") };
+        assert_eq!(gaps(&[again(20, "ee"), again(21, "k")], Window::default()), ["0/1 Unfinished"]);
+        let all = [again(20, "e"), again(21, "em"), nightly(22, "e")];
+        assert_eq!(gaps(&all, Window::default()), ["1/2 Missing"]);
     }
 
     #[test]

@@ -116,11 +116,24 @@ fn report_names_missing_shards_until_they_are_made_up_for() {
 
     shard("1/5", "50");
     team.run("report results").exits(3).tells("shards 0, 2-4 of 5").tells("never started");
-    team.run("report results --until 2025-03-03T00:10Z").exits(0);
+    team.run("report results --until 2025-03-03T00:10Z").exits(3);
     for at in ["0/2", "1/2", "1/2"] {
         shard(at, "50");
     }
     assert_eq!(team.json("report results"), team.json("scan ci"));
+}
+
+#[test]
+fn earlier_scan_with_the_same_end_hides_no_missing_shard() {
+    let team = Team::new(8);
+    let scan = "scan ci -o results --until 2025-04-01";
+    for build in 1..=2 {
+        team.run(scan).exits(0);
+        team.run("report results").exits(0);
+        team.write_run(build, Some("FAILURE"), "connection refused\n");
+        team.run(&format!("{scan} --shard 0/4")).exits(0);
+        team.run("report results").exits(3).tells("shards 1-3 of 4").tells("never started");
+    }
 }
 
 #[test]
