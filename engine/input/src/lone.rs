@@ -38,7 +38,8 @@ impl Context {
         if let Some(skipped) = by_product(&name, &leaf).filter(|_| !is_named) {
             return vec![skipped];
         }
-        let stamp = || memory::stamp([("", &leaf)]);
+        // Globs see the name, which depends on the input that led here.
+        let stamp = || memory::stamp([(name.as_str(), &leaf)]);
         let visit = || Visit {
             id: leaf.path.clone(),
             key: leaf.key(),

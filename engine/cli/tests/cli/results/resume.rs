@@ -111,6 +111,17 @@ fn changed_file_is_scanned_again_and_counts_once_under_any_name() {
 }
 
 #[test]
+fn file_is_scanned_again_when_globs_see_another_path() {
+    let team = Team::new(0);
+    let narrow = "[[signature]]\nid = 'boom'\nliteral = 'boom'\nfiles = ['sub/*.log']\n";
+    team.folder.write("team.toml", [SIGNATURES, narrow].concat()).write("top/sub/a.log", "boom\n");
+    for (input, hits) in [("top/sub", 0), ("top", 1), ("top/sub", 0)] {
+        assert_eq!(team.json(&format!("scan {input} -o results"))["summary"]["hits"], hits);
+        assert_eq!(team.json("report results")["summary"]["hits"], hits);
+    }
+}
+
+#[test]
 fn logs_of_one_name_from_two_folders_or_two_pipes_all_count() {
     let team = Team::new(0);
     for folder in ["x", "y"] {
