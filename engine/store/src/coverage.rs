@@ -17,6 +17,9 @@ use crate::{Request, Window};
 /// A shard that begins this long after all have ended starts a new round. Sooner, it is a retry.
 const PAUSE_MICROS: i64 = 3600 * 1_000_000;
 
+/// A window that ends this shortly before its scan was meant to reach the present.
+const LAG_MICROS: i64 = 24 * PAUSE_MICROS;
+
 /// The scans with one request and one number of shards.
 pub(crate) struct Series {
     pub request: Request,
@@ -127,6 +130,27 @@ impl Series {
     }
 }
 
+/// The stretches of `window` that none of `all` was asked for. An open end reaches as far as they do.
+pub(crate) fn unasked(all: &[Series], window: Window) -> Vec<Range<i64>> {
+    let last = |series: &Series| series.events[series.events.len() - 1].time;
+    let mut asked = Vec::from_iter(all.iter().map(|series| series.times(last(series))));
+    asked.retain(|times| !times.is_empty());
+    asked.sort_by_key(|times| times.start);
+    let (mut stretches, mut reached) = (Vec::new(), i64::MIN);
+    for times in asked {
+        stretches.extend(window.since.map(|_| reached..times.start));
+        reached = reached.max(times.end);
+    }
+    if let Some(present) = all.iter().map(last).max()
+        && window.until.is_some()
+        && (i64::MIN + 1..present - LAG_MICROS).contains(&reached)
+    {
+        stretches.push(reached..present);
+    }
+    let within = stretches.iter().map(|times| common(times, &window.micros()));
+    within.filter(|times| !times.is_empty()).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use sigsift_model::Timestamp;
@@ -193,6 +217,20 @@ mod tests {
         let all = [nightly(21, "ek"), nightly(22, "ee")];
         assert_eq!(gaps(&all, Window::default()), ["1/2 Unfinished"]);
         assert_eq!(gaps(&all, Window { since: day(8), until: None }), [""; 0]);
+    }
+
+    #[test]
+    fn only_a_stated_window_misses_what_no_scan_was_asked_for() {
+        let days = |all: &[Series], since, until| {
+            let stretches = unasked(all, Window { since, until });
+            Vec::from_iter(stretches.iter().map(|it| (it.start / DAY, it.end / DAY)))
+        };
+        let mut all = [nightly(20, "e"), nightly(40, "e")];
+        assert_eq!(days(&all, None, None), []);
+        assert_eq!(days(&all, day(1), None), [(1, 6), (20, 26)]);
+        assert_eq!(days(&all, day(26), day(50)), []);
+        all[1].events = events(60, "e");
+        assert_eq!(days(&all, day(26), day(50)), [(40, 50)]);
     }
 
     #[test]

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use sigsift_input::Shard;
 use sigsift_model::{Problem, Timestamp};
 
-use crate::coverage::{Gap, Series};
+use crate::coverage::{Gap, Series, unasked};
 use crate::event::{Event, Kind};
 use crate::store::read_each;
 use crate::window::common;
@@ -63,8 +63,8 @@ impl Journal {
     }
 
     /// Why runs within `window` may be missing from `catalog`, which has all shards of it: shards
-    /// that did not finish, what scans could not list, and parts that were deleted. What another
-    /// scan has made up for is not among them.
+    /// that did not finish, what scans could not list, parts that were deleted, and times that no
+    /// scan was asked for. What another scan has made up for is not among them.
     pub fn gaps(&self, catalog: &Catalog, window: Window) -> Result<Vec<Problem>, Error> {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for event in &self.events {
@@ -79,6 +79,15 @@ impl Journal {
         let mut problems = lost_parts(&series, &groups, catalog, window)?;
         for (one, events) in series.iter().zip(&groups) {
             problems.extend(owing_shards(one, events, &series, window)?);
+        }
+        for times in unasked(&series, window) {
+            let [from, to] = [times.start, times.end]
+                .map(|time| Timestamp::from_microsecond(time).expect("it was a time"));
+            let message = format!(
+                "no stored scan covers the runs that started from {from:.0} to {to:.0}; scan them, \
+                 or leave them out with --since and --until"
+            );
+            problems.push(Problem::with_file(self.events[0].store.name(), message));
         }
         let problems = problems.into_iter().map(|it| (it.path, it.plugin, it.message));
         let problem = |(path, plugin, message)| Problem { path, plugin, message };

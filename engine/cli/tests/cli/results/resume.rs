@@ -44,6 +44,19 @@ fn filters_choose_the_same_runs_from_logs_and_from_results() {
 }
 
 #[test]
+fn report_on_times_that_no_scan_was_asked_for_is_incomplete() {
+    let team = Team::new(0);
+    [1, 30].into_iter().for_each(|build| team.write_run(build, FAILED, "connection refused\n"));
+    team.run("scan ci -o results --since 2023-12-01").exits(0);
+    team.run("report results").exits(0);
+    team.run("report results --since 2023-12-01 --until 2999-01-01").exits(0);
+    let wider = team.run("report results --since 2023-11-01").exits(3);
+    wider.tells("started from 2023-11-01T00:00:00Z to 2023-12-01T00:00:00Z");
+    team.run("scan ci -o results --until 2023-11-30").exits(0);
+    assert_eq!(team.json("report results --since 2023-11-01"), team.json("scan ci"));
+}
+
+#[test]
 fn second_scan_of_a_bucket_looks_only_into_new_unfinished_and_incomplete_runs() {
     let team = Team::new(0);
     team.write_run(1, FAILED, "connection refused\n");
