@@ -43,6 +43,7 @@ impl Context {
         let visit = || Visit {
             id: leaf.path.clone(),
             key: leaf.key(),
+            relative: Some(name.clone()),
             stamp: stamp(),
             updated: None,
             is_whole: true,

@@ -30,6 +30,8 @@ pub struct Visit {
     pub id: String,
     /// Its [`full_name`]. A pipe has none, as it never gives the same log twice.
     pub key: Option<String>,
+    /// Its path from its input, if it is a file outside any run.
+    pub relative: Option<String>,
     /// Changes whenever one of its files does, if that can be told without reading them.
     pub stamp: Option<String>,
     /// When its newest object was written, if it is a run in a bucket.

@@ -172,7 +172,14 @@ impl Context {
                 && !all().any(|node| matches!(node.kind, Kind::Problem(_)));
             let stamp = memory::stamp(all().filter_map(memory::named_leaf)).filter(|_| is_known);
             let (updated, is_whole) = (memory::updated(all()), parts.is_none());
-            Visit { id: run.id.clone(), key: Some(id.into()), stamp, updated, is_whole }
+            Visit {
+                id: run.id.clone(),
+                key: Some(id.into()),
+                relative: None,
+                stamp,
+                updated,
+                is_whole,
+            }
         };
         if self.is_current(&inputs, visit) {
             return Vec::new();

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use sigsift_input::{Shard, full_name};
-use sigsift_model::{Run, RunResult, Timestamp};
+use sigsift_model::{Run, RunResult};
 
 use crate::part::{self, Record};
 use crate::place::Item;
 use crate::store::{parse_shard, read_each};
 use crate::window::common;
-use crate::{Error, SetId, Store, Window};
+use crate::{Error, SetId, Store, Window, rivals};
 
 /// The runs that have a result of one set.
 #[derive(Debug)]
@@ -54,7 +54,7 @@ impl Catalog {
                 Err(error) => return Err(error),
             }
         }
-        catalog.entries = best(entries, |part| catalog.parts[part].1.name());
+        catalog.entries = rivals::winners(entries, |it| (catalog.parts[it.part].1.name(), it.line));
         Ok(catalog)
     }
 
@@ -162,26 +162,4 @@ impl Entry {
 
 fn records((store, item): &(Store, Item)) -> Result<Vec<Record>, Error> {
     part::decode(&store.place.show(&item.path), store.place.open(item)?)
-}
-
-/// Of each run's results: a whole one, then one that had ended, then one of the files as they were
-/// last seen, then a complete one, then the latest.
-fn best<'a>(mut entries: Vec<Entry>, name: impl Fn(usize) -> &'a str) -> Vec<Entry> {
-    entries.sort_unstable_by(|a, b| a.record.run_key.cmp(&b.record.run_key));
-    let mut wins = Vec::with_capacity(entries.len());
-    for rivals in entries.chunk_by(|a, b| a.record.run_key == b.record.run_key) {
-        let mut last_seen = HashMap::<_, Timestamp>::new();
-        for Entry { record, .. } in rivals {
-            let seen = last_seen.entry(&record.stamp).or_insert(record.scanned);
-            *seen = record.scanned.max(*seen);
-        }
-        let winner = (0..rivals.len()).max_by_key(|&at| {
-            let Entry { record: it, part, line } = &rivals[at];
-            (it.whole, it.ended, last_seen[&it.stamp], it.complete, it.scanned, name(*part), *line)
-        });
-        wins.extend((0..rivals.len()).map(|at| Some(at) == winner));
-    }
-    let mut wins = wins.into_iter();
-    entries.retain(|_| wins.next() == Some(true));
-    entries
 }

@@ -21,6 +21,7 @@ pub mod part;
 mod place;
 mod request;
 mod resume;
+mod rivals;
 mod set;
 mod store;
 mod window;

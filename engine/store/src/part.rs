@@ -2,6 +2,7 @@
 
 use std::io::{Read, Write};
 use std::ops::Range;
+use std::path::Path;
 
 use flate2::Compression;
 use flate2::read::MultiGzDecoder;
@@ -28,6 +29,9 @@ pub struct Record<R = RunResult> {
     pub set_id: String,
     /// The run's full name. Records with the same key are results of the same run.
     pub run_key: String,
+    /// For a file outside any run, its path from the input that led to it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub relative: Option<String>,
     /// When the run's files were listed.
     pub scanned: Timestamp,
     /// Differs between two records if the run's files did.
@@ -41,6 +45,9 @@ pub struct Record<R = RunResult> {
     pub settled: bool,
     /// Whether it was scanned with no problem.
     pub complete: bool,
+    /// Whether this only tells that a local run which had a problem is no longer there.
+    #[serde(default)]
+    pub gone: bool,
     /// The result.
     pub run: R,
 }
@@ -48,20 +55,25 @@ pub struct Record<R = RunResult> {
 impl<R> Record<R> {
     /// The same, with its result in another form.
     pub(crate) fn map<S>(self, change: impl FnOnce(R) -> S) -> Record<S> {
-        let Record {
-            version,
-            set_id,
-            run_key,
-            scanned,
-            stamp,
-            whole,
-            ended,
-            settled,
-            complete,
-            run,
-        } = self;
-        let run = change(run);
-        Record { version, set_id, run_key, scanned, stamp, whole, ended, settled, complete, run }
+        Record {
+            version: self.version,
+            set_id: self.set_id,
+            run_key: self.run_key,
+            relative: self.relative,
+            scanned: self.scanned,
+            stamp: self.stamp,
+            whole: self.whole,
+            ended: self.ended,
+            settled: self.settled,
+            complete: self.complete,
+            gone: self.gone,
+            run: change(self.run),
+        }
+    }
+
+    /// Whether the run is in a file system, and not in a bucket, on the web or from a pipe.
+    pub(crate) fn is_local(&self) -> bool {
+        Path::new(&self.run_key).is_absolute()
     }
 }
 

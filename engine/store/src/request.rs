@@ -27,15 +27,17 @@ pub struct Request {
 }
 
 impl Request {
+    /// Whether the full name `name` is one of its inputs, or lies within one.
+    pub(crate) fn reaches(&self, name: &str) -> bool {
+        let folders = name.match_indices('/').map(|(at, _)| &name[..at]);
+        folders.chain([name]).any(|name| self.inputs.contains(name))
+    }
+
     /// Whether it asks for all that `other` does, time apart.
     pub(crate) fn includes(&self, other: &Request) -> bool {
-        let has = |input: &String| {
-            let folders = input.match_indices('/').map(|(at, _)| &input[..at]);
-            folders.chain([input.as_str()]).any(|name| self.inputs.contains(name))
-        };
         (self.job.is_none() || self.job == other.job)
             && (self.results.is_empty() || self.results == other.results)
-            && other.inputs.iter().all(has)
+            && other.inputs.iter().all(|input| self.reaches(input))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Tells a scan which runs it need not read, and keeps account of both kinds.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use sigsift_model::{Run, RunResult, Timestamp};
 
 use crate::part::Record;
 use crate::window::now;
-use crate::{Catalog, Error};
+use crate::{Catalog, Error, Request};
 
 /// How long an ended run must have had no upload before it is taken to be final.
 ///
@@ -68,6 +69,28 @@ impl Resume {
             let at = self.catalog.position(&entry.record.run_key).expect("it is in the catalog");
             let record = entry.record.clone().map(|_| result);
             take(Record { settled: true, scanned: state.settled[&at], ..record })
+        })
+    }
+
+    /// Passes a last record of each local run within `request` that had a problem and has been
+    /// deleted to `take`. No scan can mend it, so it would keep every report incomplete.
+    pub(crate) fn gone(
+        &self,
+        request: &Request,
+        mut take: impl FnMut(Record) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let is_gone = |it: &Record<Run>| {
+            !it.complete
+                && it.is_local()
+                && request.reaches(&it.run_key)
+                // A name that is not UTF-8 cannot be looked up by its key.
+                && !it.run_key.contains(char::REPLACEMENT_CHARACTER)
+                && matches!(Path::new(&it.run_key).try_exists(), Ok(false))
+        };
+        let scanned = now();
+        let gone = self.catalog.entries().iter().filter(|entry| is_gone(&entry.record));
+        self.catalog.results(gone, |entry, result| {
+            take(Record { gone: true, scanned, ..entry.record.clone().map(|_| result) })
         })
     }
 

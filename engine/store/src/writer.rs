@@ -91,11 +91,13 @@ impl Writer {
             set_id: self.set.to_string(),
             settled: ended && is_quiet(&visit, scanned),
             run_key: visit.key.unwrap_or_else(|| format!("{id} at {scanned}")),
+            relative: visit.relative,
             scanned,
             stamp: visit.stamp,
             whole: visit.is_whole,
             ended,
             complete: run.complete,
+            gone: false,
             run,
         };
         self.append(&record, &run.run, true)
@@ -148,7 +150,9 @@ impl Writer {
     /// Records that the scan has ended, with the `problems` that belong to no run. Returns its own
     /// problems: the results that it could not take.
     pub fn finish(&self, problems: Vec<Problem>) -> Result<Vec<Problem>, Error> {
-        self.resume.settled(|record| self.append(&record, &record.run.run, false))?;
+        let append = |record: Record| self.append(&record, &record.run.run, false);
+        self.resume.settled(append)?;
+        self.resume.gone(&self.request, append)?;
         self.flush()?;
         let refused = lock(&self.refused).clone();
         let mut end = Content::new(self.request.clone());

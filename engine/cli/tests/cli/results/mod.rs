@@ -6,6 +6,7 @@ mod faults;
 mod format;
 mod lost;
 mod remote;
+mod replaced;
 mod resume;
 mod shards;
 
