@@ -170,7 +170,10 @@ impl Context {
             let all = || nodes.iter().chain(parts.iter().flatten());
             let is_known = reader.problems.is_empty()
                 && !all().any(|node| matches!(node.kind, Kind::Problem(_)));
-            let stamp = memory::stamp(all().filter_map(memory::named_leaf)).filter(|_| is_known);
+            // The paths of parts are as they were typed, so they do not follow from the run's id.
+            let typed = parts.iter().flatten().filter_map(Node::leaf).map(|it| (&*it.path, it));
+            let files = nodes.iter().filter_map(memory::named_leaf).chain(typed);
+            let stamp = memory::stamp(files).filter(|_| is_known);
             let (updated, is_whole) = (memory::updated(all()), parts.is_none());
             Visit {
                 id: run.id.clone(),

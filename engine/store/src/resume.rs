@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use sigsift_input::{Memory, Visit};
-use sigsift_model::{Run, RunResult, Timestamp};
+use sigsift_model::{FailureKind, Run, RunResult, Timestamp};
 
 use crate::part::Record;
 use crate::window::now;
@@ -54,7 +54,7 @@ impl Resume {
         let (state, entries) = (self.state(), self.catalog.entries());
         self.catalog.results(state.reused.keys().map(|&at| &entries[at]), |entry, mut result| {
             let at = self.catalog.position(&entry.record.run_key).expect("it is in the catalog");
-            result.run.id.clone_from(&state.reused[&at]);
+            rename(&mut result, &state.reused[&at]);
             take(result)
         })
     }
@@ -144,6 +144,20 @@ impl Memory for Resume {
         }
         state.reused.insert(at, visit.id);
         true
+    }
+}
+
+/// Gives a result with no problems the id `new`, with which the paths of its logs start.
+fn rename(result: &mut RunResult, new: &str) {
+    let old = std::mem::replace(&mut result.run.id, new.into());
+    let mut paths = Vec::from_iter(result.verdict.iter_mut().map(|it| &mut it.evidence.path));
+    for failure in &mut result.failures {
+        paths.extend((failure.kind == FailureKind::Run).then_some(&mut failure.name));
+        paths.extend(failure.explanation.iter_mut().map(|it| &mut it.evidence.path));
+    }
+    let evidence = result.findings.iter_mut().flat_map(|finding| &mut finding.evidence);
+    for path in evidence.map(|it| &mut it.path).chain(paths).filter(|it| it.starts_with(&old)) {
+        path.replace_range(..old.len(), new);
     }
 }
 

@@ -124,6 +124,26 @@ fn changed_file_is_scanned_again_and_counts_once_under_any_name() {
 }
 
 #[test]
+fn reused_run_shows_its_paths_as_this_scan_names_them() {
+    let team = Team::new(12);
+    team.write_run(1, FAILED, "connection refused\n");
+    team.folder.write("ci/a.log", "connection refused\n");
+    team.run("scan ci -o results").exits(0);
+    team.run("scan ./ci -o results").exits(0).tells("stored 0 runs");
+    assert_eq!(team.json("scan ./ci -o results"), team.json("scan ./ci"));
+
+    for (folder, log) in [("ci/logs/unit/1", "build-log.txt"), ("ci/logs", "unit/1/build-log.txt")]
+    {
+        let place = team.folder.path("one-file");
+        let [stored, direct] = [format!("-o {}", place.display()), String::new()].map(|output| {
+            let scan = format!("scan {log} -e refused --format json {output}");
+            team.limited(&format!("cd {folder}"), &scan).exits(0).stdout
+        });
+        assert_eq!(stored, direct);
+    }
+}
+
+#[test]
 fn file_is_scanned_again_when_globs_see_another_path() {
     let team = Team::new(0);
     let narrow = "[[signature]]\nid = 'boom'\nliteral = 'boom'\nfiles = ['sub/*.log']\n";
