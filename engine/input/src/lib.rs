@@ -33,7 +33,7 @@ pub use download::Estimate;
 pub use file::{File, Needs, Piece};
 pub use inputs::{DryRun, Entry, InputError, InputOptions, Inputs};
 pub use log::Log;
-pub use memory::{Memory, Visit, full_name};
+pub use memory::{Memory, Visit, check_link, full_name};
 pub use origin::{Origin, Origins};
 pub use progress::Progress;
 pub use select::{Globs, Scope, Selection};

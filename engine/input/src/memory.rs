@@ -1,7 +1,7 @@
 //! Lets a scan pass over the runs whose results are known already.
 
 use std::path::Path;
-use std::{fmt, fs};
+use std::{fmt, fs, io};
 
 use sha2::{Digest, Sha256};
 use sigsift_model::{Run, Timestamp};
@@ -49,6 +49,11 @@ pub fn full_name(name: &Path) -> String {
         Ok(None) => local::shown(&name.canonicalize().unwrap_or_else(|_| name.into())),
         _ => shown(name),
     }
+}
+
+/// Refuses a link that can lead to no file, with no request. Any path passes.
+pub fn check_link(name: &Path) -> io::Result<()> {
+    Link::parse(&name.to_string_lossy()).map(drop).map_err(io::Error::other)
 }
 
 impl Leaf {

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use sigsift_gcs::{Client, Object, Query};
+use sigsift_input::{check_link, full_name};
 
 use crate::Error;
 
@@ -49,8 +50,10 @@ impl Place {
         if !name.to_string_lossy().contains("://") {
             return Ok(Place::Folder(name.into()));
         }
-        let name = sigsift_input::full_name(name);
-        let Some(rest) = name.strip_prefix("gs://") else { return Err(Error::Scheme(name)) };
+        let (is_sound, name) = (check_link(name).is_ok(), full_name(name));
+        let Some(rest) = name.strip_prefix("gs://").filter(|_| is_sound) else {
+            return Err(Error::Scheme(name));
+        };
         let rest = format!("{rest}/");
         let (bucket, prefix) = rest.split_once('/').expect("a slash was added");
         Ok(Place::Bucket {

@@ -73,10 +73,7 @@ fn download(
     cache: &Cache,
 ) -> anyhow::Result<(Plugin, PathBuf)> {
     let link = link.to_string_lossy();
-    let (link, pin) =
-        link.rsplit_once("#sha256=").map_or((&*link, None), |(link, pin)| (link, Some(pin)));
-    let pin =
-        pin.map(|pin| Sha256::try_from(pin.to_owned())).transpose().map_err(anyhow::Error::msg)?;
+    let (link, pin) = split_pin(&link)?;
     let file = remote.file(Path::new(link))?;
     let plugin = Plugin::from_bytes(&file.name, file.bytes, cache)?;
     match pin {
@@ -90,6 +87,12 @@ fn download(
         ),
     }
     Ok((plugin, file.name.into()))
+}
+
+/// The two parts of `LINK#sha256=HEX`.
+pub fn split_pin(link: &str) -> anyhow::Result<(&str, Option<Sha256>)> {
+    let Some((link, pin)) = link.rsplit_once("#sha256=") else { return Ok((link, None)) };
+    Ok((link, Some(Sha256::try_from(pin.to_owned()).map_err(anyhow::Error::msg)?)))
 }
 
 pub fn origin_of<'a>(found: &'a [Found], name: &str) -> Option<&'a Origin> {

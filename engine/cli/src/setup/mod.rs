@@ -2,7 +2,7 @@
 //!
 //! A command flattens [`Args`] into its own, and calls [`Args::config`] and then [`Args::load`].
 
-mod find;
+pub mod find;
 mod options;
 pub mod remote;
 

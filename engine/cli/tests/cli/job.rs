@@ -63,6 +63,7 @@ fn results_must_outlast_the_pods() {
     job("", &["gs://ci"]).exits(2).tells(lost);
     job("", &["gs://ci", "-o", "/data/results"]).exits(2).tells(lost);
     job("--volume team", &["gs://ci"]).exits(2).tells(lost);
+    job("", &["gs://ci", "-o", "gs://"]).exits(2).tells("names no bucket");
     for place in ["/cache/results", "/database", "../results", "/data/../cache", "s3://a/b"] {
         job("--volume team", &["gs://ci", "-o", place]).exits(2).tells(lost);
     }
@@ -74,7 +75,7 @@ fn results_must_outlast_the_pods() {
 
 #[test]
 fn scan_that_would_fail_in_a_pod_is_refused_at_once() {
-    let mistakes: [(&[&str], &str); 12] = [
+    let mistakes: [(&[&str], &str); 17] = [
         (&["--sinse", "14d"], "--since"),
         (&["--since", "14"], "ambiguous"),
         (&["--since", "1d", "--until", "2d"], "is not before"),
@@ -82,6 +83,11 @@ fn scan_that_would_fail_in_a_pod_is_refused_at_once() {
         (&["--include", "[a"], "--include"),
         (&["-e", "a(?!b)"], "look-ahead"),
         (&["-s", "team.toml"], "the pods will not have team.toml"),
+        (&["s3://ci/logs"], "s3:// is not supported"),
+        (&["-s", "gs://"], "names no bucket"),
+        (&["--config", "ftp://team/sigsift.toml"], "ftp:// is not supported"),
+        (&["-p", "gs://team/p.wasm"], "needs a pin"),
+        (&["-p", "gs://team/p.wasm#sha256=abc"], "64"),
         (&["-"], "no standard input"),
         (&["--shard", "0/2"], "--shards"),
         (&["--max-download", "1GB"], "each shard and retry"),
@@ -93,6 +99,15 @@ fn scan_that_would_fail_in_a_pod_is_refused_at_once() {
             assert_eq!(stored(options, scan).exits(2).tells(cause).stdout, "");
         }
     }
+}
+
+#[test]
+fn pin_of_a_remote_plugin_may_be_in_its_link_or_in_the_pods_configuration() {
+    let plugin = "gs://team/p.wasm";
+    stored("", &["-p", &format!("{plugin}#sha256={}", "a".repeat(64))]).exits(0);
+    stored("", &["-p", plugin, "--config", "gs://team/sigsift.toml"]).exits(0);
+    stored("--volume team", &["-p", plugin]).exits(0);
+    stored("--volume team", &["-p", plugin, "--no-config"]).exits(2).tells("needs a pin");
 }
 
 #[test]

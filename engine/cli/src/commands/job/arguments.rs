@@ -6,12 +6,13 @@ use anyhow::{Context, bail, ensure};
 use clap::parser::ValueSource;
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
 use jiff::Timestamp;
-use sigsift_input::Globs;
+use sigsift_input::{Globs, check_link, full_name};
 use sigsift_signatures::SignatureSet;
 
 use super::manifest::VOLUME;
 use crate::commands::scan;
 use crate::config::is_builtin;
+use crate::setup::find::split_pin;
 use crate::setup::remote::is_remote;
 use crate::{Cli, inputs};
 
@@ -106,21 +107,34 @@ impl Scan {
             && !output.is_empty()
             && !output.contains("://");
         ensure!(
-            sigsift_input::full_name(Path::new(output)).starts_with("gs://")
-                || has_volume && is_in_volume,
+            full_name(Path::new(output)).starts_with("gs://") || has_volume && is_in_volume,
             "the results would be lost with the pods; give the scan `-o gs://BUCKET/PATH`, or give \
              the job --volume CLAIM and the scan `-o FOLDER` within {VOLUME}"
         );
+        check_link(Path::new(output)).with_context(|| format!("-o {output}"))?;
 
         ensure!(!self.inputs.iter().any(|input| input == "-"), "a pod has no standard input");
         let setup = ["signatures", "plugin", "config"].into_iter().flat_map(|it| self.values(it));
         let setup = setup.map(Path::new).filter(|path| !is_builtin(path));
         for path in self.inputs.iter().map(Path::new).chain(setup) {
+            check_link(path).with_context(|| format!("cannot read {}", full_name(path)))?;
             // An absolute path can be in the image.
             ensure!(
                 has_volume || is_remote(path) || path.has_root(),
                 "the pods will not have {}; put it in a bucket, or in a volume that --volume names",
                 path.display()
+            );
+        }
+
+        // The pin can also be in a sigsift.toml that only the pods can read.
+        let may_have_config = self.has("config") || has_volume && !self.has("no-config");
+        for link in self.values("plugin").filter(|link| is_remote(Path::new(link))) {
+            let (link, pin) = split_pin(link)?;
+            ensure!(
+                pin.is_some() || may_have_config,
+                "{}: a remote plugin needs a pin; add #sha256=HEX to the link. \
+                 `sigsift plugin inspect FILE` shows it for a copy that you trust",
+                full_name(Path::new(link))
             );
         }
 

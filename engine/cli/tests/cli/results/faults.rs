@@ -116,6 +116,7 @@ fn place_that_holds_something_else_is_left_alone() {
     team.run("scan ci -o team.toml").exits(2).tells("team.toml");
     team.run("scan ci -o gs://out/notes").exits(2).tells("such as readme.txt");
     team.run("scan ci -o s3://out").exits(2).tells("neither a folder nor gs://");
+    team.run("scan ci -o gs://").exits(2).tells("neither a folder nor gs://");
     team.run("scan ci -o gs://typo").exits(2).tells("gs://typo does not exist");
     team.run("scan ci -o results --dry-run").exits(0);
     team.run("report results").exits(2).tells("results holds no results");
