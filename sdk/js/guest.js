@@ -95,17 +95,34 @@ function routing({ category, owner, priority, ...rest }) {
   };
 }
 
+/**
+ * Tells an `Object` from an `Array`, a `Date` or a `Promise`, as `typeof` does not.
+ * @param {unknown} value
+ */
+function kind(value) {
+  return Object.prototype.toString.call(value).slice("[object ".length, -1);
+}
+
+/** @param {NonNullable<Opinion["fields"]>} fields */
+function lowerFields(fields) {
+  const isMap = fields instanceof Map;
+  check(isMap || kind(fields) === "Object", "fields must be a plain object or a Map", kind(fields));
+  const given = (isMap ? [...fields] : Object.entries(fields)).filter(([, value]) => value != null);
+  return given.map(([name, value]) => {
+    const isScalar = ["string", "number", "bigint", "boolean"].includes(typeof value);
+    check(isScalar, `the field "${name}" must be a string, number or boolean`, kind(value));
+    return [text("a field's name", name), String(value)];
+  });
+}
+
 /** @param {Opinion} opinion */
 function lowerOpinion(opinion) {
-  const isPlain = typeof opinion === "object" && !(opinion instanceof Promise);
-  check(isPlain, "onHit must return a plain object or nothing", String(opinion));
+  check(kind(opinion) === "Object", "onHit must return a plain object or nothing", kind(opinion));
   const { labels = [], fields = {}, dismissed, ...rest } = opinion;
   check(Array.isArray(labels), "labels must be an array", labels);
   return {
     labels: labels.map((label) => text("a label", label)),
-    fields: Object.entries(fields)
-      .filter(([, value]) => value !== undefined)
-      .map(([name, value]) => [name, show(value)]),
+    fields: lowerFields(fields),
     dismissed: optional("dismissed", dismissed),
     ...routing(rest),
   };

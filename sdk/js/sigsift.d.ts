@@ -43,7 +43,7 @@ export interface Hit extends Evidence {
   time?: Date;
   step?: string;
   test?: Test;
-  /** The lines above, nearest last, up to as many as plugin.toml asks for. */
+  /** The lines above, nearest last, up to as many as plugin.toml asks for. They keep their timestamps. */
   before: string[];
   /** The lines below, nearest first. */
   after: string[];
@@ -57,11 +57,13 @@ export interface Routing {
   priority?: number;
 }
 
+/** A field that is `null` or `undefined` is left out. */
+export type Field = string | number | bigint | boolean | null | undefined;
+
 /** What a plugin says of one hit. */
 export interface Opinion extends Routing {
   labels?: string[];
-  /** Fields that are `undefined` are left out. */
-  fields?: Record<string, string | number | boolean | undefined>;
+  fields?: Record<string, Field> | Map<string, Field>;
   /** Why the hit explains nothing. */
   dismissed?: string;
 }

@@ -47,7 +47,7 @@ class Hit:
     step: str | None = None
     test: Test | None = None
     before: Sequence[str] = ()
-    """The lines above, nearest last, up to as many as plugin.toml asks for."""
+    """The lines above, nearest last, up to as many as plugin.toml asks for, with timestamps."""
     after: Sequence[str] = ()
     """The lines below, nearest first."""
     run: Run = field(default_factory=Run)
@@ -58,7 +58,8 @@ class Opinion:
     """What a plugin says of one hit. A category, owner or priority replaces the signature's."""
 
     labels: list[str] = field(default_factory=list)
-    fields: Mapping[str, object] = field(default_factory=dict)
+    fields: Mapping[str, str | int | float | bool | None] = field(default_factory=dict)
+    """A field that is `None` is left out. Booleans become `true` and `false`."""
     category: str | None = None
     owner: str | None = None
     priority: int | None = None

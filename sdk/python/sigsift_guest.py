@@ -6,7 +6,7 @@ import io
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from importlib.machinery import PathFinder
@@ -120,11 +120,20 @@ def routing(reply: sigsift.Opinion | sigsift.Finding) -> tuple[str | None, str |
     return optional("category", reply.category, str), optional("owner", reply.owner, str), priority
 
 
+def lower_field(name: str, value: object) -> tuple[str, str]:
+    if not isinstance(value, str | int | float):
+        kind = type(value).__name__
+        raise TypeError(f'the field "{name}" must be a string, number or boolean, not {kind}')
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    return checked("a field's name", name, str), text
+
+
 def lower_opinion(opinion: sigsift.Opinion) -> types.Opinion:
     checked("the result of on_hit", opinion, sigsift.Opinion)
+    fields = checked("fields", opinion.fields, Mapping)
     return types.Opinion(
         [checked("a label", label, str) for label in checked("labels", opinion.labels, list)],
-        [(str(name), str(value)) for name, value in opinion.fields.items()],
+        [lower_field(name, value) for name, value in fields.items() if value is not None],
         *routing(opinion),
         optional("dismissed", opinion.dismissed, str),
     )

@@ -32,6 +32,13 @@ export default class Probe {
         };
         return { fields, owner: this.owner, priority: -7, dismissed: "an echo" };
       }
+      case "types": {
+        const fields = { none: null, yes: true, no: false, zero: 0, half: 0.5 };
+        return { fields: new Map(Object.entries(fields)) };
+      }
+      case "date":
+        // @ts-expect-error -- a date has no one spelling
+        return { fields: { when: new Date(0) } };
       case "print":
         console.log("line", hit.line);
         console.error({ an: ["object"] });

@@ -4,6 +4,7 @@ import importlib
 import sys
 import time
 from collections.abc import Iterator
+from datetime import date
 
 from sigsift import Finding, Hit, Opinion, Plugin, Run, Settings, export
 
@@ -29,6 +30,12 @@ class Probe(Plugin):
                     "text": "|".join([*hit.before, hit.text, *hit.after]),
                 }
                 return Opinion(fields=fields, owner=self.owner, priority=-7, dismissed="an echo")
+            case "types":
+                return Opinion(
+                    fields={"none": None, "yes": True, "no": False, "zero": 0, "half": 0.5}
+                )
+            case "date":
+                return Opinion(fields={"when": date(1970, 1, 1)})  # type: ignore[dict-item]
             case "print":
                 print("line", hit.line)
                 print("no line end", end="", file=sys.stderr)
