@@ -8,7 +8,8 @@
  */
 function hostIn(lines) {
   for (const line of lines) {
-    if (!/^npm (error|ERR!)(?! code )/.test(line)) break;
+    // Context lines keep the timestamp that GitHub Actions puts before each.
+    if (!/^(\d{4}-\S+ )?npm (error|ERR!)(?! code )/.test(line)) break;
     const match = /https?:\/\/(?:[^\s/]*@)?([^\s/]+)/.exec(line);
     if (match) return match[1];
   }
