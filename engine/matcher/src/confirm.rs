@@ -39,6 +39,20 @@ pub(crate) struct Confirmer {
     dfa: OnceLock<Box<DFA>>,
 }
 
+/// What a look at a part of a line shows.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Sight {
+    Match,
+    /// If the line has a match, it has one that starts at this offset or later.
+    NoneBefore(usize),
+}
+
+impl Sight {
+    pub fn of(is_match: bool, line: &[u8]) -> Sight {
+        if is_match { Sight::Match } else { Sight::NoneBefore(line.len()) }
+    }
+}
+
 /// The states that one thread has built of each DFA.
 #[derive(Debug)]
 pub(crate) struct Caches {
@@ -59,6 +73,12 @@ impl Caches {
         let (caches, seen) = (vec![None; confirmers], vec![0; confirmers]);
         Caches { caches, memory: 0, seen, visited: None, compiler }
     }
+
+    /// Sends every line to the DFAs, so that tests reach them on small inputs.
+    #[cfg(any(test, feature = "testing"))]
+    pub fn skip_backtracking(&mut self) {
+        self.seen.fill(BACKTRACKED);
+    }
 }
 
 impl Confirmer {
@@ -66,24 +86,24 @@ impl Confirmer {
         Confirmer { id, patterns, backtracker: OnceLock::new(), dfa: OnceLock::new() }
     }
 
-    /// A bit for each pattern that has a match in `line` which starts at or after `from`.
-    pub fn matches(&self, caches: &mut Caches, line: &[u8], from: usize) -> u64 {
-        let backtracker = self.backtracker(caches);
+    /// Looks in `line` for a match of its one pattern that starts within `starts`, or later.
+    pub fn look(&self, caches: &mut Caches, line: &[u8], starts: Range<usize>) -> Sight {
+        let (backtracker, from) = (self.backtracker(caches), starts.start);
         caches.seen[self.id] += line.len() - from + 16;
-        if caches.seen[self.id] < BACKTRACKED
-            && self.patterns.len() == 1
-            && line.len() < backtracker.max_haystack_len()
-        {
+        if caches.seen[self.id] < BACKTRACKED && line.len() < backtracker.max_haystack_len() {
             let visited = caches.visited.get_or_insert_with(|| backtracker.create_cache());
-            let skip = skip(backtracker.get_nfa(), line);
+            let skip = skip(backtracker.get_nfa(), line, from);
             let mut inputs = [0]
                 .into_iter()
                 .chain(skip)
                 .map(|skip| Input::new(&line[skip..]).range(from.saturating_sub(skip)..));
             let is_match = |input| backtracker.try_is_match(visited, input).expect("it is short");
-            return inputs.any(is_match).into();
+            return Sight::of(inputs.any(is_match), line);
         }
-        self.with_dfa(caches, |dfa, cache| decide(dfa, cache, line, from))
+        self.with_dfa(caches, |dfa, cache| match skip(dfa.get_nfa(), line, from) {
+            Some(_) => Sight::of(decide(dfa, cache, line, from) != 0, line),
+            None => glance(dfa, cache, line, starts),
+        })
     }
 
     /// Calls `each` with every one of `lines` that matches, and a bit for each of its patterns.
@@ -128,25 +148,44 @@ impl Confirmer {
     }
 }
 
-/// The length of the timestamp without which `line` has to be tried too. Only `^` can tell the two
-/// apart.
+/// The length of the timestamp without which `line` has to be tried too, from `from` on. Only `^`
+/// can tell the two apart.
 #[inline]
-fn skip(nfa: &NFA, line: &[u8]) -> Option<usize> {
+fn skip(nfa: &NFA, line: &[u8], from: usize) -> Option<usize> {
     let is_anchored = nfa.look_set_any().contains(Look::Start);
-    is_anchored.then(|| line::timestamp_len(line)).filter(|&len| len > 0)
+    is_anchored.then(|| line::timestamp_len(line)).filter(|&len| len > 0 && len >= from)
 }
 
 #[inline(always)]
 fn decide(dfa: &DFA, cache: &mut Cache, line: &[u8], from: usize) -> u64 {
     let found = run(dfa, cache, line, from, 0);
     let again = |skip: usize| run(dfa, cache, &line[skip..], from.saturating_sub(skip), found);
-    skip(dfa.get_nfa(), line).map_or(found, again)
+    skip(dfa.get_nfa(), line, from).map_or(found, again)
 }
 
 fn lazy_dfa(nfa: &NFA) -> Box<DFA> {
     let config = DFA::config().match_kind(MatchKind::All).skip_cache_capacity_check(true);
     let config = config.cache_capacity(MAX_STATES);
     Box::new(DFA::builder().configure(config).build_from_nfa(nfa.clone()).expect(NO_UNICODE_WORDS))
+}
+
+/// Runs the DFA of one pattern only until, past `starts`, it is back where it began. Then no match
+/// is under way, and the sieve is quicker to find the next place in a long line.
+fn glance(dfa: &DFA, cache: &mut Cache, line: &[u8], starts: Range<usize>) -> Sight {
+    let config = start::Config::new().look_behind(line[..starts.start].last().copied());
+    let start = dfa.start_state(cache, &config).expect(NEVER_QUITS);
+    // Clearing the cache gives the states new ids.
+    let (mut state, clears) = (start, cache.clear_count());
+    for (at, &byte) in (starts.start..).zip(&line[starts.start..]) {
+        if at >= starts.end && state == start && cache.clear_count() == clears {
+            return Sight::NoneBefore(at);
+        }
+        state = dfa.next_state(cache, state, byte).expect(NEVER_QUITS);
+        if state.is_match() || state.is_dead() {
+            return Sight::of(state.is_match(), line);
+        }
+    }
+    Sight::of(dfa.next_eoi_state(cache, state).expect(NEVER_QUITS).is_match(), line)
 }
 
 /// Adds to `found` until every pattern is in it or none can match any more.

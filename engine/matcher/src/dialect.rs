@@ -19,9 +19,10 @@ pub const MAX_PATTERN_SIZE: usize = 1_000_000;
 
 type Result<T> = std::result::Result<T, PatternError>;
 
-/// Nothing, or the stamp of Jenkins, the step and seconds of BuildKit, or both.
+/// Nothing, or the stamp of Jenkins, the step and seconds of BuildKit, or both. It yields to a
+/// pattern that captures those itself.
 static PREFIX: LazyLock<Hir> = LazyLock::new(|| {
-    parse(r"(?:\[\d{4}-[\d:.+TZ-]+\] )?(?:#\d+ \d+\.\d+ )?", Syntax::default())
+    parse(r"(?:\[\d{4}-[\d:.+TZ-]+\] )??(?:#\d+ \d+\.\d+ )??", Syntax::default())
         .expect("it is valid")
 });
 

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use memchr::memchr;
 
-use crate::confirm::{self, Caches, Confirmer};
+use crate::confirm::{self, Caches, Confirmer, Sight};
 use crate::costs::Costs;
 use crate::extract::{self, Clause};
 use crate::guard::Guard;
@@ -80,11 +80,12 @@ pub struct Scratch {
 pub(crate) struct Search {
     pub tuner: Tuner,
     candidates: Vec<Candidate>,
-    caches: Caches,
-    /// Counts the lines that had a candidate, so that `tried` never needs clearing.
-    serial: u64,
-    /// For each pattern, the serial of the last line that it was tried on.
-    tried: Vec<u64>,
+    pub caches: Caches,
+    /// Where the current line is if all lines that had a candidate are put end to end. So `settled`
+    /// never needs clearing.
+    place: Range<u64>,
+    /// For each pattern, the place before which its candidates need no look.
+    settled: Vec<u64>,
     /// The lines of the strip, if any pattern is tried on all of them.
     lines: Vec<Range<usize>>,
     matches: Vec<Match>,
@@ -129,8 +130,8 @@ impl Matcher {
             tuner: self.tuner.clone(),
             candidates: Vec::new(),
             caches: Caches::new(self.entries.len() + self.unfiltered.len()),
-            serial: 0,
-            tried: vec![0; self.entries.len()],
+            place: 0..0,
+            settled: vec![0; self.entries.len()],
             lines: Vec::new(),
             matches: Vec::new(),
             numbering: Numbering::default(),
@@ -216,7 +217,7 @@ impl Matcher {
         strip: Range<usize>,
         accept: fn(&[u8]) -> bool,
     ) -> Option<usize> {
-        let Search { tuner, candidates, caches, serial, tried, matches, .. } = search;
+        let Search { tuner, candidates, caches, place, settled, matches, .. } = search;
         let mut line = 0..0;
         let (mut waste, mut survey) = (0, Survey::default());
         // A strip with a long line is cut, to bound the candidates that are held at once.
@@ -231,20 +232,32 @@ impl Matcher {
             survey += seen;
             for candidate in candidates.iter() {
                 if candidate.at >= line.end {
+                    // A needle's hole for a class such as `\w` admits a line ending too.
+                    if matches!(text[candidate.at], b'\n' | b'\r') {
+                        continue;
+                    }
                     line = line::around(text, candidate.at);
-                    *serial += 1;
+                    *place = place.end..place.end + line.len() as u64;
                 }
                 let pattern = candidate.pattern;
-                if std::mem::replace(&mut tried[pattern as usize], *serial) == *serial {
+                let (entry, settled) =
+                    (&self.entries[pattern as usize], &mut settled[pattern as usize]);
+                let open = settled.saturating_sub(place.start) as usize..candidate.at - line.start;
+                if open.start > open.end {
                     continue;
                 }
-                let (entry, at) = (&self.entries[pattern as usize], candidate.at - line.start);
-                let confirm = || entry.confirm(caches, &text[line.clone()], at, candidate.clause);
-                if costs.charge(pattern, 1, confirm) {
-                    matches.push(Match { pattern, line: line.clone() });
-                } else {
-                    waste += cost::LINE + line.len() * cost::LINE_BYTE;
-                }
+                let confirm =
+                    || entry.confirm(caches, &text[line.clone()], &open, candidate.clause);
+                *settled = match costs.charge(pattern, usize::from(open.start == 0), confirm) {
+                    Sight::Match => {
+                        matches.push(Match { pattern, line: line.clone() });
+                        place.end
+                    }
+                    Sight::NoneBefore(end) => {
+                        waste += cost::LINE + (end - open.start) * cost::LINE_BYTE;
+                        place.start + end as u64
+                    }
+                };
             }
         }
         // Only between lines: `confirm` relies on seeing the first needle of one clause.
@@ -282,17 +295,20 @@ impl Matcher {
 }
 
 impl Entry {
-    /// Whether `line` matches, given that `at` is inside the first needle of `clause` in it. A
-    /// pattern that spans lines passes for now.
-    fn confirm(&self, caches: &mut Caches, line: &[u8], at: usize, clause: u32) -> bool {
+    /// Looks for a match in `line` from the start of `open` on. The end of that is inside the first
+    /// needle of `clause` there. A pattern that spans lines passes for now.
+    fn confirm(&self, caches: &mut Caches, line: &[u8], open: &Range<usize>, clause: u32) -> Sight {
         let Clause { sufficient, reach, .. } = self.clauses[clause as usize];
         if sufficient || self.spanning.is_some() {
-            return true;
+            return Sight::Match;
         }
-        let from = reach.map_or(0, |reach| at.saturating_sub(reach));
+        let from = reach.map_or(0, |reach| open.end.saturating_sub(reach)).max(open.start);
         let mut others = self.guards().iter().filter(|(other, _)| *other != clause);
-        others.all(|(_, guard)| guard.is_in(&line[from..]))
-            && self.confirmer.matches(caches, line, from) != 0
+        // Once for each line, as a guard reads all the rest of it.
+        if open.start == 0 && !others.all(|(_, guard)| guard.is_in(&line[from..])) {
+            return Sight::NoneBefore(line.len());
+        }
+        self.confirmer.look(caches, line, from..open.end + 1)
     }
 
     fn guards(&self) -> &[(u32, Guard)] {

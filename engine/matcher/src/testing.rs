@@ -61,6 +61,9 @@ pub(crate) fn find(
     if replan {
         scratch.search.tuner.lose_patience();
     }
+    if strip.is_multiple_of(2) {
+        scratch.search.caches.skip_backtracking();
+    }
     let found = matcher.find(&mut scratch, log);
     let hit = |hit: &crate::Match| {
         let number = 1 + found.newlines_before(hit.line.start, (0, 0));
@@ -71,7 +74,7 @@ pub(crate) fn find(
 }
 
 /// Panics unless every kernel finds what the oracle does, searching `strip` bytes at a time. With
-/// `replan`, the least wasted work leads to a new plan.
+/// `replan`, the least wasted work leads to a new plan. `strip` also picks among other ways to search.
 pub fn assert_agrees(patterns: &[String], log: &[u8], strip: usize, replan: bool) {
     let expected = oracle(patterns, log);
     for kernel in Kernel::available() {

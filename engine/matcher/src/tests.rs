@@ -171,6 +171,24 @@ fn each_length_of_key_finds_its_needles_at_every_alignment() {
 }
 
 #[test]
+fn match_is_found_after_any_number_of_near_misses_in_its_line() {
+    let patterns = [r"refused\s+\d", r"\bx+ refused y", r"(?:^|=)refused\b", "a.{0,9}refused ?z"]
+        .map(String::from);
+    for misses in 0..4 {
+        for end in ["", "refused  7", " xx refused y", "=refused", "a refused refusedz"] {
+            let line = format!("{}{end}\n", "refused axx refused y ".repeat(misses));
+            let log = format!("{line}2026-01-02T03:04:05Z {line}-{line}");
+            assert_agrees(&patterns, log.as_bytes(), 1000, false);
+        }
+    }
+}
+
+#[test]
+fn needle_that_fits_across_a_line_ending_counts_no_line_twice() {
+    assert_agrees(&[r"\wQ+".into()], b"QQ\nQ\nQQ\rQ", 1000, false);
+}
+
+#[test]
 fn colour_far_into_a_long_line_is_removed_and_counts_nothing_twice() {
     let patterns = ["QZ".to_string(), "timed out waiting".to_string()];
     for padding in [4090, 4096, 9000, 20_000] {

@@ -117,8 +117,8 @@ fn advice(signature: &Signature, cost: &SignatureCost, hits: u64) -> String {
             plural(hits, "hit")
         )
     } else if cost.unless > cost.matching {
-        "Most of its time goes into its unless, or the lines that its file ignores, which no \
-         filter speeds up. Make the pattern itself narrower, or those simpler."
+        "Most of its time goes into its unless, or the lines that its file ignores. Make the \
+         pattern itself narrower, or those simpler."
             .into()
     } else if signature.patterns.iter().any(|pattern| pattern.is_unfiltered()) {
         "It has no literal to filter on, so it is tried on every line. Add fixed text that \
