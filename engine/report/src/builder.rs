@@ -7,7 +7,7 @@ use std::collections::{BinaryHeap, HashSet};
 use std::sync::Arc;
 use std::{io, mem};
 
-use sigsift_model::{FindingKind, Outcome, Problem, Role, Run, RunResult, Timestamp};
+use sigsift_model::{FindingKind, Outcome, Problem, Run, RunResult, Timestamp};
 
 use crate::analysis::{Findings, Measure, Samples, find_companions};
 use crate::clusters::{Clusters, Harmless};
@@ -117,32 +117,29 @@ impl Builder {
     /// Works out the report.
     pub fn finish(self) -> io::Result<Report> {
         let (mut history, mut jobs) = History::new(self.rows);
-        let counts = history.count(&mut jobs);
+        history.count(&mut jobs);
         let mut findings = Findings::new(self.samples);
         for (at, row) in (0..).zip(&history.rows) {
             let bytes = self.spool.get(row.seen)?;
             digest::decode(&bytes)?.iter().for_each(|seen| findings.add(at, row, seen));
         }
-        let mut measure = Measure::new(&history, &jobs, counts, self.options.split);
-        let mut findings = findings.finish(&mut measure);
-
-        // What passing runs have just as often explains nothing.
-        let noise: HashSet<_> =
-            findings.iter().filter(|it| it.noise).map(|it| it.about.id.clone()).collect();
+        findings.find_noise(&history, &jobs);
         let mut clusters = Clusters::new(self.harmless);
-        for (at, row) in (0..).zip(&history.rows).filter(|(_, row)| row.needs_triage()) {
+        for (at, row) in (0..).zip(&mut history.rows).filter(|(_, row)| row.needs_triage()) {
             let bytes = self.spool.get(row.unexplained)?;
             let failures = digest::decode::<Unexplained>(&bytes)?;
-            let is_open = |it: &&Unexplained| it.cause.is_none_or(|id| noise.contains(id));
+            failures.first().iter().for_each(|first| findings.replace_noise(row, first));
+            let is_open = |it: &&Unexplained| it.causes.iter().all(|id| findings.is_noise(id));
             failures.iter().filter(is_open).for_each(|failure| clusters.add(at, failure));
         }
+
+        let counts = history.count(&mut jobs);
+        let mut measure = Measure::new(&history, &jobs, counts, self.options.split);
+        let mut findings = findings.finish(&mut measure);
         let failures_without_clue = clusters.without_clue;
         let (mut clusters, clusters_left_out) = clusters.finish(&mut measure);
         measure.tests.keep_significant(&mut findings, &mut clusters);
         findings.iter_mut().for_each(FindingReport::shorten_groups);
-        let verdicts = history.rows.iter_mut().filter_map(|row| row.verdict.as_mut());
-        verdicts.filter(|(id, _)| noise.contains(id)).for_each(|(_, role)| *role = Role::Fallback);
-        let counts = history.count(&mut jobs);
         find_companions(&history, &mut findings, &clusters);
         Ok(Report {
             summary: self.sums,

@@ -3,7 +3,7 @@
 use std::io;
 
 use serde::{Deserialize, Serialize};
-use sigsift_model::{Phase, RunResult, Tally};
+use sigsift_model::{Phase, Role, RunResult, Tally};
 
 use crate::lines;
 
@@ -33,8 +33,8 @@ pub(crate) struct Counted<'a> {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Unexplained<'a> {
     pub name: &'a str,
-    /// With one, it is unexplained only if that turns out to be noise.
-    pub cause: Option<&'a str>,
+    /// Those that could explain it, best first. With any, it is unexplained only if all are noise.
+    pub causes: Vec<&'a str>,
     /// Templates and their examples, most telling first.
     pub clues: Vec<(&'a str, &'a str)>,
 }
@@ -70,6 +70,9 @@ impl<'a> Seen<'a> {
 
 impl<'a> Unexplained<'a> {
     pub fn all(result: &'a RunResult) -> Vec<Unexplained<'a>> {
+        let is_cause = |id: &&str| {
+            result.findings.iter().any(|it| it.about.id == *id && it.about.role == Role::Cause)
+        };
         // Gathering and teardown mostly fail because of what failed before them.
         let failures = result.failures.iter().enumerate();
         let unexplained = failures
@@ -77,7 +80,11 @@ impl<'a> Unexplained<'a> {
             .filter(|(at, failure)| *at == 0 || failure.cause().is_none())
             .map(|(_, failure)| Unexplained {
                 name: &failure.name,
-                cause: failure.cause(),
+                causes: failure
+                    .cause()
+                    .into_iter()
+                    .chain(failure.rivals.iter().map(|it| &*it.id).filter(is_cause))
+                    .collect(),
                 clues: failure.clues.iter().map(|it| (&*it.template, &*it.example)).collect(),
             });
         unexplained.collect()

@@ -16,7 +16,7 @@ pub(crate) struct Row {
     pub standing: Standing,
     /// Whether the run has a start time, which is asked too often to look there.
     pub is_dated: bool,
-    /// A cause that is noise counts as a fallback, once that is known.
+    /// A cause that turns out to be noise gives way to the next, or else counts as a fallback.
     pub verdict: Option<(String, Role)>,
     pub has_failure: bool,
     /// An index into the jobs, set once all are known.

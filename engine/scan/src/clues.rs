@@ -135,9 +135,16 @@ mod tests {
     #[test]
     fn bad_word_counts_unless_it_is_part_of_a_path_an_option_or_another_word() {
         let is_bad = |line: &str| !BAD.find(&mut BAD.scratch(), line.as_bytes()).matches.is_empty();
-        for line in
-            ["ERROR", "level=error msg=x", "it failed.", "KeyError: 1", "FailedMount", "E_FAIL"]
-        {
+        for line in [
+            "ERROR",
+            "level=error msg=x",
+            "it failed.",
+            "KeyError: 1",
+            "java.io.IOException: Broken pipe",
+            "java.lang.AssertionError",
+            "FailedMount",
+            "E_FAIL",
+        ] {
             assert!(is_bad(line), "{line}");
         }
         for line in [

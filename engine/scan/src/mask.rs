@@ -8,8 +8,7 @@ use std::sync::LazyLock;
 use sigsift_matcher::{Matcher, Pattern, Scratch, Syntax, line};
 use sigsift_model::TestCase;
 
-/// The groups of each pattern are what is hidden. `Q` stands for a quote, escaped or not, and
-/// `<password>` for any word for one.
+/// The groups of each pattern are what is hidden. They are written with the names of [`PARTS`].
 const SHAPES: &[&str] = &[
     // Cloud keys
     r"\b(?:AKIA|ASIA)([A-Z0-9]{16})\b",
@@ -24,8 +23,8 @@ const SHAPES: &[&str] = &[
     r"(?i)(?:access|refresh|private|api|auth|\w_)[_-]?tokenQ? ?[:=]\s*Q?([\w~+/.%=-]{16,})",
     r"(?i)token(?: ?= ?|Q ?: ?)Q?([\w~+][\w~+/.%=-]{15,})",
     // Other keys and secrets, unless they are paths or variables. Kubernetes says `secret` of names.
-    r"(?i)(?:api|access|account|storage|private|secret|signing|encryption|license|master)[_-]?keyQ? ?[:=] ?Q?([\w+][\w~+/.%=-]{15,}|/[\w+/]{38,}=+)",
-    r#"_(?:SECRET|PASS|PWD|PAT)Q? ?[:=] ?Q?([^\s"'$/\\][^\s"']{7,})"#,
+    r"(?i)(?:api|access|account|storage|private|secret|signing|encryption|license|master)[_-]?keyQ? *[:=] *Q?([\w+][\w~+/.%=-]{15,}|/[\w+/]{38,}=+)",
+    r#"(?:(?:SECRET|_PASS|_PWD|_PAT)Q? *[:=]|_secret ?=) *Q?([^\s"'$/\\][^\s"']{7,})"#,
     r"--token[= ]Q?([\w~+/.=-]{16,})",
     r"\bya29\.([\w.-]{20,})",
     r"\bsha256~([\w-]{30,})",
@@ -49,22 +48,30 @@ const SHAPES: &[&str] = &[
     // Passwords and tokens in URLs
     r#":(?:\\?/){2}[^\s/:@"']*:([^\s/"']+|[^\s\d"'@][^\s"'@]*)@"#,
     r"https?:(?:\\?/){2}([\w-]{20,})@",
-    // Passwords under a key that ends so: in quotes, after `=`, in a struct, and in YAML
-    r#"(?i)<password>Q?\s*(?:=>|[:=])\s*(?:"((?:[^"\\$]|\\.)(?:[^"\\]|\\.)*)|'([^'$][^']*)|\\+["']([^"'\\]+))"#,
-    r#"(?i)<password>(?:=| = )([^\s"'$=\\][^\s"']*)"#,
-    r#"(?i)<password>:([^\s"'$:\\][^\s"']{3,})"#,
-    r#"(?i)(?:(?:^|\t|  |- |\d[Z\]] |\.\d+ |:\d\d )[\w.-]*|\w[_.-]?)<password>: +([^\s"'$][^\s"']{5,})"#,
+    // Passwords under a key that ends so: in quotes, after `=`, in a struct, in XML and in YAML
+    r#"(?i)<password>Q?\s*(?:=>|[:=])\s*b?<quoted>"#,
+    r#"(?i)<password> *= *(=?[^\s"'$=\\][^\s"']*)"#,
+    r#"(?i)password:([^\s"'$:\\][^\s"']{3,})"#,
+    r"(?i)password>([^<]+)</",
+    r#"(?i)(?:^|\t|  |\d[Z\]]+ |\.\d+ |:\d\d )[\s-]*[\w.-]*password: +([^\s"']{4,})"#,
+    r#"(?:[A-Z_]PASSWORD|[a-z]Password): +([^\s"']{6,})\s*$"#,
     // In prose, only a digit tells one from what went wrong.
     r#"(?i)<password>: +([^\s"']{5,}\d[^\s"']*|[^\s"']*\d[^\s"']{5,})"#,
     // Passwords on command lines, and as the OpenShift installer prints them
-    r#"(?i)--[\w-]*<password> +Q?([^\s"'$\\-][^\s"']*)"#,
-    r#"\blogin (?:.* )?-p +Q?([^\s"'$\\-][^\s"']*)"#,
-    r#"(?:curl (?:.* )?-u|curl (?:.* )?--user|--[a-z-]*creds)[ =]Q?[^\s:"']*:([^\s"'$][^\s"']*)"#,
+    r#"(?i)--[\w-]*<password> +(?:<quoted>|([^\s"'$\\-][^\s"']{3,}))"#,
+    r#"\blogin <arguments>-p[ =]*(?:<quoted>|([^\s"'$\\-][^\s"']*))"#,
+    r#"(?:curl <arguments>(?:-[a-zA-Z]*u ?|--user[ =])|--[a-z-]*creds[ =])Q?[^\s:"']*:([^\s"'$][^\s"']*)"#,
     r"(?i)(?:password|kubeadmin).{0,20}?\b([a-z0-9]{5}(?:-[a-z0-9]{5}){3})\b",
 ];
 
-const PASSWORD: &str = "pass(?:word|wd|phrase)";
-const QUOTE: &str = r#"(?:\\*["'])"#;
+const PARTS: [(&str, &str); 4] = [
+    // A quote, escaped or not
+    ("Q", r#"(?:\\*["'])"#),
+    ("<password>", "pass(?:word|wd|phrase)"),
+    ("<quoted>", r#"(?:"((?:[^"\\]|\\.)+)|'([^']+)|\\+["']((?:[^"'\\]|\\{3}")+))"#),
+    // As few as may be, and none of the next command
+    ("<arguments>", r"(?:\S*[^\s;&|] +)*?"),
+];
 
 static SECRETS: LazyLock<(Vec<Pattern>, Matcher)> = LazyLock::new(|| {
     let parse = |shape: &&str| {
@@ -72,7 +79,7 @@ static SECRETS: LazyLock<(Vec<Pattern>, Matcher)> = LazyLock::new(|| {
         let shape = shape
             .strip_prefix(r"\b")
             .map_or(shape.to_string(), |rest| format!(r"(?:\b|\\[nrt]){rest}"));
-        let source = shape.replace('Q', QUOTE).replace("<password>", PASSWORD);
+        let source = PARTS.iter().fold(shape, |shape, (name, part)| shape.replace(name, part));
         Pattern::parse(&source, Syntax::default()).expect("the shapes are valid")
     };
     let patterns: Vec<_> = SHAPES.iter().map(parse).collect();
@@ -209,7 +216,17 @@ mod tests {
             ("jdbc:postgresql://db/shop?user=app&password={} failed", "abc"),
             ("mvn -Ddb.password={}", "abc"),
             ("{Username:bot Password:{} Email:}", "letters"),
-            ("docker login -u bot --password {} quay.io", "abc"),
+            ("docker login -u bot --password {} quay.io", "abcd"),
+            ("docker login --password '{}' quay.io", "two words"),
+            ("docker login -p {} -u bot quay.io && mkdir -p out", "abc"),
+            ("oc login -p={}", "abc"),
+            ("curl -su bot:{} a && curl -ubot:{} b | sort -u a:b", "abc"),
+            (r#"{"password":"{}"}"#, "$2a$10$abc"),
+            (" password: {}", "letters"),
+            ("[2025-03-14T10:15:02.371Z] password: {}", "letters"),
+            ("DB_PASSWORD={}", "=abc"),
+            ("password   = {}", "abc"),
+            ("<password>{}</password>", "abc"),
             ("podman login -u bot -p {} quay.io", "abc"),
             ("curl -s -u bot:{} https://example.com", "abc"),
             ("skopeo copy --dest-creds=bot:{} a b", "abc"),
@@ -219,6 +236,9 @@ mod tests {
             (r#"Get "https://example.com/x?api_key={}": EOF"#, &short),
             ("AZURE_STORAGE_KEY={}", &long),
             ("WEBHOOK_SECRET={}", &short),
+            ("webhook_secret={}", &short),
+            ("API_KEY:   {}", &short),
+            (r#"msg="{\"password\":\"{}\"}""#, r#"ab\\\"cd"#),
             ("using npm_{}", &long),
             ("oc login -u kubeadmin -p {}", "aB3de-FgH1j-kLm2n-oPq4r"),
             (r#"user: \"kubeadmin\", and password: \"{}\""#, "aB3de-FgH1j-kLm2n-oPq4r"),
@@ -236,6 +256,11 @@ mod tests {
             "bearer authentication is required; password: incorrect",
             "invalid username/password: unauthorized: authentication required",
             "failed to read password: EOF",
+            "./run.sh: line 3: htpasswd: command not found",
+            "./run.sh: line 3: DB_PASSWORD: unbound variable",
+            "tests/test_auth.py::test_reset_password: AssertionError",
+            "WARNING! Using --password via the CLI is insecure",
+            "docker login failed; mkdir -p out",
             "docker login --password-stdin quay.io; DB_PASSWORD=$PASSWORD; password == nil",
             r#"PULL_SECRET=/var/run/secrets/pull.json secret="monitoring/alertmanager-main-tls""#,
             "failed to fetch token: serviceaccounts.authentication.k8s.io is forbidden",

@@ -12,8 +12,8 @@ use crate::stamp::MONTHS;
 pub const BAD: &str = "(?i:(?:^|[^\\w/.-])(?:errors?|fail(?:s|ed|ing|ures?)?|fatal|panic(?:ked)?\
     |exception|timed out|timeout|refused|denied|unable|cannot|could not|not found|killed|invalid\
     |exceeded|abort(?:ed|ing)?)(?:$|[^\\w/.-]|\\.(?:$|\\W)))\
-    |[a-z](?:Error|Exception|Failure|Failed|Exceeded|Denied|Timeout|Killed)(?::|\\(| |\\])\
-    |[A-Z](?:Error|Killed)\\b|Failed[A-Z]|[A-Z][_-](?:ERROR|FAIL)";
+    |[a-z](?:Failure|Failed|Exceeded|Denied|Timeout|Killed)(?::|\\(| |\\])\
+    |(?:[A-Za-mo-z]|[^O]n)Error\\b|Exception\\b|OOMKilled|Failed[A-Z]|[A-Z][_-](?:ERROR|FAIL)";
 
 /// The most clues that a failure keeps.
 pub const MAX_CLUES: usize = 12;
@@ -22,9 +22,13 @@ pub const LAST_LINES: usize = 3;
 /// How much of a line a clue looks at.
 pub const MAX_LEN: usize = 400;
 
-/// What CI systems and build tools print after any failure. It would gather unrelated ones in a
-/// cluster.
-const LAST_WORDS: &[&str] = &[
+/// Warnings, and what CI systems and build tools print after any failure. They would gather
+/// unrelated failures in a cluster.
+const IDLE: &[&str] = &[
+    "level=warn",
+    "WARN",
+    "warning: ",
+    "Warning: ",
     // Prow, GitHub Actions, GitLab and Jenkins
     r#""component":"entrypoint""#,
     "failed to execute wrapped command",
@@ -79,8 +83,8 @@ const LAST_WORDS: &[&str] = &[
     "Failing tests:",
 ];
 
-static LAST_WORDS_FINDER: LazyLock<AhoCorasick> =
-    LazyLock::new(|| AhoCorasick::new(LAST_WORDS).expect("they are few and short"));
+static IDLE_FINDER: LazyLock<AhoCorasick> =
+    LazyLock::new(|| AhoCorasick::new(IDLE).expect("they are few and short"));
 
 /// The clues of neighbouring lines of a log, in order.
 #[derive(Debug)]
@@ -122,7 +126,7 @@ pub fn of(line: &str) -> Option<Clue> {
         }
     }
     let letters = template.chars().filter(|c| c.is_alphabetic()).count();
-    (letters >= 8 && !LAST_WORDS_FINDER.is_match(example))
+    (letters >= 8 && !IDLE_FINDER.is_match(example))
         .then(|| Clue { template, example: example.into() })
 }
 

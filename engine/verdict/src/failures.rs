@@ -1,6 +1,6 @@
 //! Lists what failed in a run, first things first.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use sigsift_model::{Clue, Failure, FailureKind, Outcome, Phase, Role, Step};
 
@@ -50,7 +50,8 @@ pub(crate) fn list(ledger: &Ledger) -> Vec<Open> {
     let tester = primary.iter().find(runs_tests).or(primary.first()).copied();
     let step_of =
         |test: &TestEntry| test.step.or(tester.filter(|_| test.report != Report::Gathered));
-    let leaves: Vec<_> = leaves(ledger).map(|test| (test, step_of(&tests[test]))).collect();
+    let place = |(test, parents): (usize, _)| (test, step_of(&tests[test]), parents);
+    let leaves: Vec<_> = leaves(ledger).map(place).collect();
 
     let failure = |kind, name: &str, step: Option<usize>, clues| {
         let step = step.map(|step| &steps[step].step);
@@ -83,14 +84,19 @@ pub(crate) fn list(ledger: &Ledger) -> Vec<Open> {
     // kubetest's cases only give the exit status of a stage, whose output is the top-level log.
     let is_stage = |test: usize| tests[test].report == Report::Runner;
     let mut top = leaves.iter().all(|leaf| is_stage(leaf.0)).then_some(&ledger.top);
-    for (test, step) in leaves {
+    for (test, step, parents) in leaves {
         let TestEntry { name, clues, report, .. } = &tests[test];
         let top = top.take();
         let mut clues = [newest(top), clues.clone()].concat();
         clues.truncate(MAX_CLUES);
         let (mut order, failure) = failure(FailureKind::Test, name, step, clues);
         order.0 |= *report == Report::Gathered;
-        let texts = [Text::Test(test)].into_iter().chain(top.map(|_| Text::Top)).collect();
+        let texts = [test]
+            .into_iter()
+            .chain(parents)
+            .map(Text::Test)
+            .chain(top.map(|_| Text::Top))
+            .collect();
         open.push((order, Open { failure, texts }));
     }
     open.sort_by_key(|(order, _)| *order);
@@ -106,18 +112,23 @@ pub(crate) fn list(ledger: &Ledger) -> Vec<Open> {
     open.into_iter().map(|(_, open)| open).collect()
 }
 
-/// The tests that failed for good. Go reports the parents of a failed subtest as failed too, in
-/// the same package, and has no spaces in its names.
-fn leaves(ledger: &Ledger) -> impl Iterator<Item = usize> {
+/// The tests that failed for good, each with its parents. Go reports those of a failed subtest as
+/// failed too, in the same package, and has no spaces in its names.
+fn leaves(ledger: &Ledger) -> impl Iterator<Item = (usize, Vec<usize>)> {
     let failed = || (0..ledger.tests.len()).filter(|&test| ledger.counts(Text::Test(test)));
     let key = |test: usize| (ledger.tests[test].class, ledger.tests[test].name.as_str());
-    let names: BTreeSet<_> = failed().map(key).collect();
-    failed().filter(move |&test| {
+    let names: BTreeMap<_, _> = failed().map(|test| (key(test), test)).collect();
+    failed().filter_map(move |test| {
         let (class, name) = key(test);
+        if name.contains(' ') {
+            return Some((test, Vec::new()));
+        }
         let below = format!("{name}/");
         let next = names.range((class, below.as_str())..).next();
-        name.contains(' ')
-            || !next.is_some_and(|next| next.0 == class && next.1.starts_with(&below))
+        let is_parent = next.is_some_and(|(next, _)| next.0 == class && next.1.starts_with(&below));
+        let parents =
+            name.rmatch_indices('/').filter_map(|(at, _)| names.get(&(class, &name[..at])));
+        (!is_parent).then(|| (test, parents.copied().collect()))
     })
 }
 

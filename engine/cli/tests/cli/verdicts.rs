@@ -68,7 +68,7 @@ fn first_clue_is_neither_a_closing_line_nor_from_the_cleanup() {
         ("fatal: the gizmo is gone\n", "error: nothing to upload\n".repeat(20_000));
     for end in [
         "make: *** [Makefile:12: test] Error 1\n".into(),
-        format!("Post job cleanup.\n{cleanup}"),
+        "level=warning msg=\"failed to stop the proxy\"\n".into(),
         format!("Step phase pre failed after 9m.\n{cleanup}Step phase post succeeded after 1m.\n"),
     ] {
         let run =
@@ -94,6 +94,15 @@ fn top_log_explains_a_stage_of_kubetest_unless_a_test_failed() {
     let tests = junit(&[("pods start", "they do not")]);
     files.push(("artifacts/junit_01.xml", &tests));
     assert_eq!(failed_run(&files)["verdict"], Value::Null);
+}
+
+#[test]
+fn text_of_a_go_test_explains_its_failed_subtests_alone() {
+    let report = junit(&[("TestA", DISK), ("TestA/x", "nope"), ("TestAB", "nope")]);
+    let run = failed_run(&[("artifacts/junit.xml", &report)]);
+    assert_eq!(failures(&run), ["TestA/x", "TestAB"]);
+    assert_eq!(run["verdict"]["id"], "disk-full");
+    assert_eq!(run["failures"][1]["explanation"], Value::Null);
 }
 
 #[test]

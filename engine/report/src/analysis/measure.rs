@@ -1,5 +1,7 @@
 //! Turns a list of runs into rates, an onset and a comparison.
 
+use std::collections::BTreeSet;
+
 use sigsift_model::Timestamp;
 
 use super::adjust::{Family, Tests};
@@ -70,15 +72,20 @@ impl<'a> Measure<'a> {
     }
 }
 
-/// Whether a finding is about as common in the passing runs of its `jobs` as in the failed ones.
-pub(super) fn is_noise(it: &Occurrence, jobs: impl Iterator<Item = Counts>) -> bool {
-    let (failed, passed) = jobs.fold((0, 0), |sum, job| (sum.0 + job.failed, sum.1 + job.passed));
-    let in_failed = Rate { affected: it.failed_runs, runs: failed }.share();
-    let in_passed = Rate { affected: it.passed_runs, runs: passed }.share();
-    let draw =
-        Draw { runs: failed + passed, marked: it.failed_runs + it.passed_runs, drawn: failed };
-    let may_be_chance = || at_least(&[draw], it.failed_runs) > ALPHA;
-    it.passed_runs >= 2
+/// Whether a finding that is in `runs` is about as common in the passing runs of their jobs as in
+/// the failed ones.
+pub(super) fn is_noise(runs: &[u32], history: &History, jobs: &[Job]) -> bool {
+    let rows = || runs.iter().map(|&at| history.row(at));
+    let [failed_runs, passed_runs] = [Standing::Failed, Standing::Passed]
+        .map(|standing| rows().filter(|row| row.standing == standing).count() as u64);
+    let own =
+        BTreeSet::from_iter(rows().map(|row| row.job)).into_iter().map(|job| jobs[job].counts);
+    let (failed, passed) = own.fold((0, 0), |sum, job| (sum.0 + job.failed, sum.1 + job.passed));
+    let in_failed = Rate { affected: failed_runs, runs: failed }.share();
+    let in_passed = Rate { affected: passed_runs, runs: passed }.share();
+    let draw = Draw { runs: failed + passed, marked: failed_runs + passed_runs, drawn: failed };
+    let may_be_chance = || at_least(&[draw], failed_runs) > ALPHA;
+    passed_runs >= 2
         && (in_passed >= 0.8 * in_failed || in_passed >= 0.5 * in_failed && may_be_chance())
 }
 

@@ -17,11 +17,11 @@ use std::collections::{BTreeMap, HashMap};
 use foldhash::fast::RandomState;
 use sigsift_model::{About, Role};
 
-use crate::digest::Seen;
+use crate::digest::{Seen, Unexplained};
 use crate::frequent::{Commonest, Frequent};
-use crate::history::Row;
+use crate::history::{History, Row};
 use crate::lines::Lines;
-use crate::{FindingReport, Fix, Slice};
+use crate::{FindingReport, Fix, Job, Slice};
 pub(crate) use adjust::Family;
 pub(crate) use measure::Measure;
 use sample::Sample;
@@ -41,6 +41,7 @@ pub(crate) struct Findings(HashMap<String, (Sample, Gathered), RandomState>);
 struct Gathered {
     hits: u64,
     explained_runs: u64,
+    is_noise: bool,
     runs: Vec<u32>,
     lines: Lines,
     summaries: Commonest,
@@ -76,6 +77,28 @@ impl Findings {
         }
         for (value, _) in &seen.groups.values {
             all.groups.add(value, 1, |runs| runs.push(at));
+        }
+    }
+
+    /// Tells the noise apart, once all runs were added.
+    pub fn find_noise(&mut self, history: &History, jobs: &[Job]) {
+        for (_, all) in self.0.values_mut() {
+            all.is_noise = measure::is_noise(&all.runs, history, jobs);
+        }
+    }
+
+    pub fn is_noise(&self, id: &str) -> bool {
+        self.0.get(id).is_some_and(|(_, all)| all.is_noise)
+    }
+
+    /// If the verdict of `row` is noise, puts the next cause of its `first` failure in its place.
+    pub fn replace_noise(&mut self, row: &mut Row, first: &Unexplained) {
+        let Some((id, role)) = row.verdict.as_mut().filter(|(id, _)| self.is_noise(id)) else {
+            return;
+        };
+        match first.causes.iter().find(|id| !self.is_noise(id)) {
+            Some(&next) => *id = next.into(),
+            None => *role = Role::Fallback,
         }
     }
 
@@ -121,7 +144,7 @@ fn describe((sample, all): (Sample, Gathered), measure: &mut Measure) -> Finding
         kind: sample.kind,
         hits: all.hits,
         explained_runs: all.explained_runs,
-        noise: measure::is_noise(&overall, by_job.keys().map(|&job| jobs[job].counts)),
+        noise: all.is_noise,
         overall,
         owners,
         jobs: job_slices,

@@ -48,6 +48,28 @@ fn run_whose_cause_is_noise_is_unexplained() {
 }
 
 #[test]
+fn cause_that_lost_to_noise_takes_its_place() {
+    let rival = || sigsift_model::Loser { id: "compile-error".into(), reason: String::new() };
+    let report = report((0..12).map(|at| {
+        match at % 2 {
+            0 => run("unit", at)
+                .failing("disk-full")
+                .seeing("compile-error")
+                .edit(|it| it.failures[0].rivals.push(rival())),
+            _ => run("unit", at).seeing("disk-full"),
+        }
+    }));
+    assert!(
+        screen(&report)
+            .starts_with("6 of 6 failed runs have a known cause, most often compile-error (6)")
+    );
+    assert_eq!(
+        (finding(&report, "disk-full").overall.verdict_runs, report.failures_without_clue),
+        (0, 0)
+    );
+}
+
+#[test]
 fn cluster_has_its_onset_and_its_fix() {
     let runs = |broken: std::ops::Range<usize>| {
         (0..60).map(move |at| match broken.contains(&at) && at % 3 != 2 {
