@@ -89,3 +89,52 @@ fn other_xml_is_matched_as_lines() {
     let output = scan("pom.xml", "<?xml?>\n<testsuitelist a='&lt;'/>", &["-e&lt;"]).exits(0);
     assert_eq!(hits(&output, &["line"]), ["2"]);
 }
+
+#[test]
+fn test_is_known_by_all_its_suites_and_its_file() {
+    let long = "x".repeat(200);
+    for form in [
+        "<testsuite name='@'><testsuite name='save'><testcase name='t'>%</testcase></testsuite></testsuite>",
+        &format!(
+            "<testsuite name='{long}@'><testsuite><testcase name='t'>%</testcase></testsuite></testsuite>"
+        ),
+        "<testsuite name='s' file='@'><testcase name='t'>%</testcase></testsuite>",
+        "<testsuite name='@'><testcase name='t' file='f'>%</testcase></testsuite>",
+        "<testcase name='t' file='@'>%</testcase>",
+    ] {
+        let case = |place, body| form.replace('@', place).replace('%', body);
+        for (second, result) in [("a", "flaked"), ("b", "failed")] {
+            let cases = case("a", "<failure>boom</failure>") + &case(second, "");
+            let output = scan("report", format!("<testsuites>{cases}</testsuites>"), &["-eboom"]);
+            assert_eq!(hits(&output, &["test_result"]), [result], "{cases}");
+        }
+    }
+}
+
+#[test]
+fn bare_quote_in_an_attribute_loses_no_text_and_no_case() {
+    let report = r#"<testsuite>
+        <testcase name="a 5" disk" time="1"><failure message="open "x": full"/></testcase>
+        <testcase name = 'it's'><error message="got "a" err="b" too" type="T">trace</error></testcase>
+        <testcase name="odd""/><testcase name="last"><failure message="6" wide"/></testcase>
+        </testsuite>"#;
+    let expected = [
+        r#"a 5" disk: open "x": full"#,
+        r#"it's: got "a" err="b" too"#,
+        "it's: trace",
+        r#"last: 6" wide"#,
+    ];
+    let found = hits(&scan("report", report, &["-e."]).exits(0), &["test", "text"]);
+    assert_eq!(found, expected.map(|hit| hit.replacen(':', "", 1)));
+}
+
+#[test]
+fn colour_codes_of_pytest_are_removed() {
+    let case = "<testcase name='t'><failure>#x1B[31merror#x1B[0m[E1] #x1B[x</failure></testcase>";
+    for start in
+        [r#"<?xml version="1.0" encoding="utf-8"?><testsuite>"#, r#"<testsuite name="pytest">"#]
+    {
+        let output = scan("report", format!("{start}{case}</testsuite>"), &["-e."]);
+        assert_eq!(hits(&output, &["text"]), ["error[E1] #x1B[x"]);
+    }
+}

@@ -1,11 +1,11 @@
 //! Finds the tags of an XML document, however broken it is.
 //!
-//! XML parsers rightly stop at invalid UTF-8, a bare `<` or `&` and an early end. Real reports
+//! XML parsers rightly stop at invalid UTF-8, a bare `<`, `&` or quote and an early end. Real reports
 //! have all of these, most of all when something went wrong.
 
 use std::ops::Range;
 
-use memchr::{memchr, memmem};
+use memchr::{memchr, memchr_iter, memmem};
 
 use crate::decode::near;
 
@@ -18,6 +18,8 @@ pub struct Tag<'a> {
     pub opens: bool,
     pub closes: bool,
     pub span: Range<usize>,
+    /// Whether its quotes do not pair up as those of attributes do.
+    is_loose: bool,
 }
 
 /// The first tag from `at` on whose name `is_markup`. Others are text, as is all in CDATA.
@@ -27,7 +29,8 @@ pub fn next_tag(xml: &[u8], mut at: usize, is_markup: impl Fn(&[u8]) -> bool) ->
         let start = at + near.or_else(|| memchr(b'<', &xml[at..]))?;
         let rest = &xml[start..];
         let past = |end: &[u8]| memmem::find(rest, end).map(|len| start + len + end.len());
-        let other = |end| Tag { name: b"", opens: false, closes: false, span: start..end };
+        let other =
+            |end| Tag { name: b"", opens: false, closes: false, span: start..end, is_loose: false };
         at = start + 1;
         match rest {
             _ if rest.starts_with(CDATA) => at = past(CDATA_END)?,
@@ -35,36 +38,91 @@ pub fn next_tag(xml: &[u8], mut at: usize, is_markup: impl Fn(&[u8]) -> bool) ->
             [_, b'!', b'-', b'-', ..] => return past(b"-->").map(other),
             [_, b'?', ..] => return past(b"?>").map(other),
             // The declarations within a DOCTYPE each come as a tag of their own.
-            [_, b'!', ..] => return Some(other(tag_end(xml, at, b'[')?)),
+            [_, b'!', ..] => return Some(other(declaration_end(xml, at)?)),
             _ => {
                 let is_end = rest.starts_with(b"</");
                 let name = &rest[1 + usize::from(is_end)..];
                 let ends = |byte: &u8| byte.is_ascii_whitespace() || b"/><".contains(byte);
                 let name = &name[..name.iter().position(ends)?];
                 if !name.is_empty() && is_markup(name) {
-                    let end = tag_end(xml, at, b'>').unwrap_or(xml.len());
+                    let strict = tag_end(xml, at);
+                    let end = strict.unwrap_or_else(|| loose_end(xml, at));
                     let closes = is_end || xml[..end].ends_with(b"/>");
-                    return Some(Tag { name, opens: !is_end, closes, span: start..end });
+                    return Some(Tag {
+                        name,
+                        opens: !is_end,
+                        closes,
+                        span: start..end,
+                        is_loose: strict.is_none(),
+                    });
                 }
             }
         }
     }
 }
 
-/// The place after the next `>` or `other` that is not in quotes.
-fn tag_end(xml: &[u8], mut at: usize, other: u8) -> Option<usize> {
+/// The place after the next `>` that is not in quotes, if each of those follows a `=` and is closed.
+fn tag_end(xml: &[u8], mut at: usize) -> Option<usize> {
     loop {
-        let len = near::find(&xml[at..], [b'>', b'"', b'\''])?;
-        if other != b'>'
-            && let Some(len) = memchr(other, &xml[at..at + len])
-        {
-            return Some(at + len + 1);
+        at += near::find(&xml[at..], [b'>', b'"', b'\''])? + 1;
+        match xml[at - 2..at] {
+            [_, b'>'] => return Some(at),
+            [b'=', quote] => at += near::find(&xml[at..], [quote])? + 1,
+            _ => return None,
         }
-        at += len + 1;
+    }
+}
+
+/// The place after the next `>` or `[` that is not in quotes.
+fn declaration_end(xml: &[u8], mut at: usize) -> Option<usize> {
+    loop {
+        at += near::find(&xml[at..], [b'>', b'[', b'"', b'\''])? + 1;
         match xml[at - 1] {
-            b'>' => return Some(at),
+            b'>' | b'[' => return Some(at),
             quote => at += near::find(&xml[at..], [quote])? + 1,
         }
+    }
+}
+
+#[cold]
+fn loose_end(xml: &[u8], mut at: usize) -> usize {
+    while loose_attribute(xml, &mut at).is_some() {}
+    at
+}
+
+/// Moves `at` past the next attribute, whose value may hold bare quotes, or else past the tag.
+#[cold]
+fn loose_attribute<'a>(xml: &'a [u8], at: &mut usize) -> Option<(&'a [u8], Range<usize>)> {
+    loop {
+        let from = std::mem::replace(at, xml.len());
+        let stop = from + near::find(&xml[from..], [b'>', b'"', b'\''])?;
+        *at = stop + 1;
+        if xml[stop] == b'>' {
+            return None;
+        }
+        if let Some(name) = xml[from..stop].trim_ascii().strip_suffix(b"=") {
+            let (name, start) = (name.trim_ascii(), stop + 1);
+            let mut quotes = memchr_iter(xml[stop], &xml[start..]).map(|len| start + len);
+            let end = quotes.find(|&end| ends_value(name, &xml[end + 1..])).unwrap_or(xml.len());
+            *at = xml.len().min(end + 1);
+            return Some((name, start..end));
+        }
+    }
+}
+
+/// Whether the tag's end or another attribute is what comes `after` a quote in the value of `name`.
+fn ends_value(name: &[u8], after: &[u8]) -> bool {
+    let rest = after.trim_ascii_start();
+    let is_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"-_:.".contains(byte);
+    let (next, rest) = rest.split_at(rest.iter().take_while(is_name).count());
+    match (next, rest.trim_ascii_start()) {
+        ([], [] | [b'>', ..] | [b'/', b'>', ..]) => true,
+        ([_, ..], [b'=', value @ ..]) => {
+            // A message may quote a log's `key="value"`.
+            matches!(value.trim_ascii_start(), [b'"' | b'\'', ..])
+                && (name != b"message" || next == b"type")
+        }
+        _ => false,
     }
 }
 
@@ -72,7 +130,11 @@ impl Tag<'_> {
     /// The name of each attribute, and where its value is.
     pub fn attributes<'a>(&self, xml: &'a [u8]) -> impl Iterator<Item = (&'a [u8], Range<usize>)> {
         let (xml, mut at) = (&xml[..self.span.end], self.span.start + 1 + self.name.len());
+        let is_loose = self.is_loose;
         std::iter::from_fn(move || {
+            if is_loose {
+                return loose_attribute(xml, &mut at);
+            }
             let quote = at + near::find(xml.get(at..)?, [b'"', b'\''])?;
             let name = xml[at..quote].trim_ascii();
             let name = name.strip_suffix(b"=").unwrap_or(name).trim_ascii();

@@ -4,20 +4,24 @@ mod markup;
 mod text;
 
 use std::collections::{HashMap, HashSet};
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::fast::RandomState;
+use foldhash::quality::FixedState;
 use memchr::{memchr, memchr_iter, memmem};
 use sigsift_model::{Test, TestCase, TestOutcome};
 
 use self::markup::{CDATA, CDATA_END, Tag, next_tag};
-use self::text::{Passage, Text, unescape};
+use self::text::{Lost, Passage, Text, unescape};
 use super::limits::MAX_REPORT;
 
 const MAX_NESTING: usize = 256;
 /// Test cases and passages of text together.
 const MAX_PARTS: usize = 4_000_000;
+/// A longer path is replaced by its hash, or each inner suite would hold a copy of it.
+const MAX_PATH: usize = 128;
 
 pub struct Report<'a> {
     pub cases: Vec<TestCase>,
@@ -80,6 +84,7 @@ impl Kind {
 struct Parser<'a> {
     xml: &'a [u8],
     only_lines: bool,
+    lost: Lost,
     cases: Vec<TestCase>,
     passages: Vec<Passage>,
     /// Whether the last case is still open.
@@ -88,9 +93,11 @@ struct Parser<'a> {
     has_begun: bool,
     /// Whether the suites have ended, as in a log that only starts with a report.
     is_outside: bool,
-    /// The open suites, and each name once.
+    /// The paths of the open suites, and each path once.
     suites: Vec<Arc<str>>,
-    names: HashSet<Arc<str>>,
+    paths: HashSet<Arc<str>>,
+    /// The last `file` of a case in this suite, and its path.
+    file: Option<(&'a [u8], Arc<str>)>,
     /// The open element that holds text, and its message until its body is known.
     holder: Option<Kind>,
     message: Option<Range<usize>>,
@@ -100,7 +107,7 @@ struct Parser<'a> {
 
 /// With `only_lines`, the report has no cases.
 pub fn parse(xml: &[u8], only_lines: bool) -> Result<Report<'_>, Refusal> {
-    let mut parser = Parser { xml, only_lines, ..Parser::default() };
+    let mut parser = Parser { xml, only_lines, lost: Lost::of(xml), ..Parser::default() };
     let mut at = 0;
     loop {
         // Within text, what only looks like a tag, as Go's `<nil>` does, is text.
@@ -151,11 +158,14 @@ impl<'a> Parser<'a> {
         }
         match tag.name {
             b"testsuite" if !tag.closes => {
-                let name = Arc::from(string(value(b"name")));
-                self.suites.push(self.names.get(&name).cloned().unwrap_or(name));
-                self.names.extend(self.suites.last().cloned());
+                let path = self.path(&[value(b"file"), value(b"name")]);
+                self.suites.push(path);
+                self.file = None;
             }
-            b"testsuite" if !tag.opens => drop(self.suites.pop()),
+            b"testsuite" if !tag.opens => {
+                self.suites.pop();
+                self.file = None;
+            }
             b"testcase" if !self.only_lines => {
                 if tag.opens {
                     self.open_case(tag);
@@ -178,6 +188,21 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// The path of the open suite, and then `names`. Equal paths share their address.
+    fn path(&mut self, names: &[&[u8]]) -> Arc<str> {
+        let mut path = self.suites.last().map_or("", |outer| outer).to_owned();
+        for name in names.iter().filter(|name| !name.is_empty()) {
+            path.push_str(if path.is_empty() { "" } else { " > " });
+            path.push_str(&string(name, self.lost));
+        }
+        if path.len() > MAX_PATH {
+            path = format!("{:016x}", FixedState::default().hash_one(&path));
+        }
+        let path = self.paths.get(&*path).cloned().unwrap_or_else(|| path.into());
+        self.paths.insert(path.clone());
+        path
+    }
+
     fn open_case(&mut self, tag: &Tag) {
         let (lines, from) = self.counted;
         let lines = lines + memchr_iter(b'\n', &self.xml[from..tag.span.start]).count() as u64;
@@ -190,10 +215,16 @@ impl<'a> Parser<'a> {
             line: lines + 1,
             failure: String::new(),
         };
-        for (name, span) in tag.attributes(self.xml) {
-            match (name, &self.xml[span]) {
-                (b"name", value) => case.test.name = string(value),
-                (b"classname", value) => case.class = string(value),
+        let xml = self.xml;
+        for (name, span) in tag.attributes(xml) {
+            match (name, &xml[span]) {
+                (b"name", value) => case.test.name = string(value, self.lost),
+                (b"classname", value) => case.class = string(value, self.lost),
+                (b"file", value) => {
+                    let last = self.file.take().filter(|(file, _)| *file == value);
+                    let file = last.unwrap_or_else(|| (value, self.path(&[value])));
+                    case.suite = self.file.insert(file).1.clone();
+                }
                 (b"lifecycle", value) => case.is_informing = is_informing(value),
                 // GoogleTest marks a disabled test only so.
                 (b"status", b"notrun") => case.test.outcome = TestOutcome::Skipped,
@@ -211,7 +242,10 @@ impl<'a> Parser<'a> {
     fn body(&mut self, span: Range<usize>) {
         let Some(span) = without_layout(self.xml, span).filter(|_| self.has_begun) else { return };
         if let Some(message) = self.message.clone() {
-            let (message, body) = (unescape(&self.xml[message]), unescape(&self.xml[span.clone()]));
+            let (message, body) = (
+                unescape(&self.xml[message], self.lost),
+                unescape(&self.xml[span.clone()], self.lost),
+            );
             self.message.take_if(|_| memmem::find(&body, message.trim_ascii()).is_some());
         }
         self.release_message();
@@ -227,12 +261,13 @@ impl<'a> Parser<'a> {
     fn passage(&mut self, span: Range<usize>) {
         let (raw, has_failed) =
             (&self.xml[span.clone()], matches!(self.holder, Some(Kind::Failure | Kind::Flake)));
+        let lost = self.lost;
         if let Some(TestCase { failure, .. }) = self.case()
             && let room @ 1.. = TestCase::FAILURE_LEN.saturating_sub(failure.len())
             && has_failed
         {
             // Escapes seldom take more than half of a text.
-            let text = string(&raw[..raw.len().min(2 * room + 64)]);
+            let text = string(&raw[..raw.len().min(2 * room + 64)], lost);
             failure.extend((!failure.is_empty()).then_some('\n'));
             failure.push_str(&text[..text.floor_char_boundary(room)]);
         }
@@ -249,7 +284,7 @@ impl<'a> Parser<'a> {
             self.passages.iter_mut().filter(|it| it.test == cut).for_each(|it| it.test = None);
         }
         resolve_flakes(&mut self.cases);
-        Report { cases: self.cases, text: Text::new(self.xml, self.passages) }
+        Report { cases: self.cases, text: Text::new(self.xml, self.passages, self.lost) }
     }
 }
 
@@ -289,7 +324,7 @@ fn is_informing(lifecycle: &[u8]) -> bool {
     lifecycle.eq_ignore_ascii_case(b"informing")
 }
 
-fn string(raw: &[u8]) -> String {
-    String::from_utf8(unescape(raw))
+fn string(raw: &[u8], lost: Lost) -> String {
+    String::from_utf8(unescape(raw, lost))
         .unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into_owned())
 }
