@@ -138,17 +138,24 @@ impl Scalar {
             dash = Some(at);
             at += 1 + indent(&line[at + 1..]);
         }
-        let (parent, start) = match line[at] {
+        let key = match line[at] {
             b'#' => return None,
-            b'\'' | b'"' => (dash?, at),
-            _ => match key_len(&line[at..]) {
-                Some(len) => (at, at + len + indent(&line[at + len..])),
-                None => (dash?, at),
-            },
+            b'\'' | b'"' => quoted_key_len(&line[at..]),
+            _ => key_len(&line[at..]),
         };
-        // An anchor, a tag or a comment can stand before a mapping.
-        let is_scalar = !matches!(line.get(start)?, b'&' | b'!' | b'#' | b'{' | b'[');
-        is_scalar.then_some(Scalar { parent, start })
+        let (parent, mut start) = match key {
+            Some(len) => (at, at + len + indent(&line[at + len..])),
+            None => (dash?, at),
+        };
+        loop {
+            match line.get(start)? {
+                // An anchor or a tag.
+                b'&' | b'!' => start += memchr(b' ', &line[start..])?,
+                b' ' => start += 1,
+                b'#' | b'{' | b'[' => return None,
+                _ => return Some(Scalar { parent, start }),
+            }
+        }
     }
 }
 
@@ -156,6 +163,12 @@ impl Scalar {
 fn key_len(line: &[u8]) -> Option<usize> {
     let mut ends = memchr_iter(b':', line).map(|colon| colon + 1);
     ends.find(|&end| line.get(end).is_none_or(u8::is_ascii_whitespace))
+}
+
+/// As [`key_len`], for a key in quotes that has no escaped quote.
+fn quoted_key_len(line: &[u8]) -> Option<usize> {
+    let end = 1 + memchr(line[0], &line[1..])?;
+    (line[end - 1] != b'\\' && key_len(&line[end + 1..]) == Some(1)).then_some(end + 2)
 }
 
 fn is_blank(line: &[u8]) -> bool {

@@ -82,3 +82,16 @@ fn block_scalar_that_starts_with_a_short_blank_line_is_not_decoded() {
     let yaml = "kind: Pod\na:\n  c: |\n \n\n    d: 'it''s'\n";
     assert_eq!(hits(&scan("pod", yaml, &["-eit''s"]), &["line"]), ["6"]);
 }
+
+#[test]
+fn scalar_is_joined_under_a_quoted_key_and_after_a_tag_or_anchor() {
+    let yaml = "\"a\": 'one\n  two'\nb: !!str &x one\n  two\nc: &y\n  'd': one\n    two\n\
+                e:\n- \"f\\\": one\n  two\"\n- !!binary |\n  one\n  two\n";
+    let expected = [
+        r#"1 "a": 'one two'"#,
+        "3 b: !!str &x one two",
+        "6   'd': one two",
+        r#"9 - "f": one two""#,
+    ];
+    assert_eq!(hits(&scan("a.yaml", yaml, &["-eone two"]), &["line", "text"]), expected);
+}
