@@ -140,6 +140,8 @@ fn labels_give_the_same_score_however_they_are_saved() {
     for sheet in [
         "\u{feff}Triage, March;;\r\n;;\r\nNote;Expected Finding;BUILD ID\r\n".to_owned()
             + &rows(&|run, label| format!("a, b;{};=\"{run}\"\r\n\r\n", label.to_uppercase())),
+        "run,finding,expected\n".to_owned() + &rows(&|run, label| format!("{run},quota,{label}\n")),
+        rows(&|run, label| format!("{run},{label},{},a note\n", label.to_uppercase())),
         rows(&|run, label| format!("{link}/{run}/#1:build-log.txt%3A2\t{label}\n")),
         rows(&|run, label| format!(" {label} , C:\\ci\\logs\\e2e\\{run}\\build-log.txt\r")),
         rows(&|run, label| format!("./logs/e2e/{run}/,{label}\ngs://ci/logs/e2e/{run},{label}\n")),
@@ -168,6 +170,8 @@ fn labels_that_cannot_be_trusted_are_refused_with_the_cause() {
         ("2031234567890120000,oom\n".into(), "rounded"),
         (format!("{run},oom\nlogs/e2e/{run},dns\n"), "lines 1 and 2 expect different findings"),
         (format!("{run},oom\n{run},\"oom\n{run},oom\n"), "line 2: a quote is not closed"),
+        (format!("run,finding,correct finding\n{run},oom,new\n"), "columns 2 and 3 could both"),
+        (format!("run,sigsift said,should be\n{run},oom,none\n"), "differ on line 2"),
         ("x.log,oom\n".into(), "fits both"),
         ("c/x.log,oom\n".into(), "no cell names a run"),
         (format!("{run}\n"), "no row has a run and a finding"),

@@ -40,6 +40,11 @@ enum Mistake {
     NoRuns(String),
     #[error("no column holds findings of this set; head one `run` and one `expected`")]
     NoFindings,
+    #[error(
+        "columns {0} and {1} could both hold the label, and differ on line {2}; \
+         head one column `run`, and only the right one of these `expected`"
+    )]
+    TwoColumns(usize, usize, u64),
     #[error("no run of the inputs has an expected finding; for no verdict, write `none`")]
     NoLabels,
     #[error(
@@ -159,16 +164,45 @@ impl Sheet {
 
         // Long ids of one cell can be whole in another, such as a link, which is then the better.
         let is_one_run = |cell: &str| matches!(names.find(cell), Some(Named::One(_)));
-        let headed = |at| header.as_ref().is_none_or(|(_, (runs, _))| runs.contains(&at));
+        let headed = |at| header.as_ref().is_none_or(|(_, it)| it.runs.contains(&at));
         let run = (best_column(rows, |at, cell| headed(at) && is_one_run(cell)))
             .or_else(|| best_column(rows, |at, cell| headed(at) && is_run(cell)))
             .or_else(|| best_column(rows, |_, cell| is_run(cell)))
             .ok_or_else(|| Mistake::NoRuns(example()))?;
-        let finding = (header.as_ref().map(|(_, (_, finding))| *finding))
+        let finding = (header.as_ref().map(|(_, it)| it.findings[0]))
             .or_else(|| best_column(rows, |at, cell| at != run && is_finding(cell)))
             .ok_or(Mistake::NoFindings)?;
+        if header.as_ref().is_none_or(|(_, it)| !it.is_settled) {
+            let headed = header.as_ref().map_or(&[][..], |(_, it)| &it.findings);
+            let rivals = label_columns(rows, headed, is_finding);
+            let differs = |row: &&Row, rival| {
+                row.cell(rival).to_lowercase() != row.cell(finding).to_lowercase()
+                    && (findings.find(row.cell(rival)))
+                        .is_none_or(|it| Some(it) != findings.find(row.cell(finding)))
+            };
+            for rival in rivals.filter(|at| ![run, finding].contains(at)) {
+                if let Some(row) = rows.iter().find(|row| differs(row, rival)) {
+                    let (left, right) = (finding.min(rival) + 1, finding.max(rival) + 1);
+                    return Err(Mistake::TwoColumns(left, right, row.line));
+                }
+            }
+        }
         Ok((rows, run, finding))
     }
+}
+
+/// The columns that are not empty, and are `headed` as findings or have one in half of their cells.
+fn label_columns(
+    rows: &[Row],
+    headed: &[usize],
+    is_finding: impl Fn(&str) -> bool,
+) -> impl Iterator<Item = usize> {
+    let mut leads = BTreeMap::<_, i64>::new();
+    let cells = rows.iter().flat_map(|row| row.cells.iter().enumerate());
+    for (at, cell) in cells.filter(|(_, cell)| !cell.is_empty()) {
+        *leads.entry(at).or_default() += if is_finding(cell) { 1 } else { -1 };
+    }
+    leads.into_iter().filter(|(at, lead)| *lead >= 0 || headed.contains(at)).map(|(at, _)| at)
 }
 
 /// The first of the columns in which the most cells fit, if any does.

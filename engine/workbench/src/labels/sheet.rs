@@ -31,6 +31,14 @@ pub(super) struct Row {
     pub cells: Vec<String>,
 }
 
+/// The columns that may hold the run and the finding, the likeliest first. Neither is empty.
+pub(super) struct Header {
+    pub runs: Vec<usize>,
+    pub findings: Vec<usize>,
+    /// Whether just one is headed `expected`.
+    pub is_settled: bool,
+}
+
 impl Sheet {
     /// Reads a CSV file with any common separator.
     pub fn read(path: &Path) -> Result<Sheet, LabelError> {
@@ -90,8 +98,8 @@ impl Row {
         self.cells.iter().filter(|cell| !cell.is_empty()).count()
     }
 
-    /// If it reads as a header, the columns that may name the run, and that of the finding.
-    pub fn as_header(&self) -> Option<(Vec<usize>, usize)> {
+    /// If it reads as a header, what it says of the columns.
+    pub fn as_header(&self) -> Option<Header> {
         let headed = |word: &'static str| {
             (0..self.cells.len()).filter(move |&at| {
                 let cell = self.cells[at].to_lowercase().replace("id", " ");
@@ -101,9 +109,10 @@ impl Row {
                 words().count() <= 3 && words().any(is_word)
             })
         };
-        let finding = FINDING_WORDS.into_iter().flat_map(headed).next()?;
+        let findings: Vec<_> = FINDING_WORDS.into_iter().flat_map(headed).collect();
+        let (finding, is_settled) = (*findings.first()?, headed("expected").count() == 1);
         let runs: Vec<_> =
             RUN_WORDS.into_iter().flat_map(headed).filter(|&at| at != finding).collect();
-        (!runs.is_empty()).then_some((runs, finding))
+        (!runs.is_empty()).then_some(Header { runs, findings, is_settled })
     }
 }
