@@ -5,7 +5,7 @@
 //! not hide tonight's failure, and tonight's success makes up for last night's failure, even with
 //! another number of shards.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
 use sigsift_input::Shard;
@@ -130,22 +130,62 @@ impl Series {
     }
 }
 
-/// The stretches of `window` that none of `all` was asked for. An open end reaches as far as they do.
-pub(crate) fn unasked(all: &[Series], window: Window) -> Vec<Range<i64>> {
-    let last = |series: &Series| series.events[series.events.len() - 1].time;
-    let mut asked = Vec::from_iter(all.iter().map(|series| series.times(last(series))));
-    asked.retain(|times| !times.is_empty());
+/// For each input and choice of runs among `all`, the times that are `wanted` and that no scan of
+/// those runs was asked for.
+pub(crate) fn unasked(all: &[Series], wanted: &Request) -> Vec<(Request, Range<i64>)> {
+    if wanted.window == Window::default() {
+        return Vec::new();
+    }
+    let mut scopes = BTreeMap::<_, Vec<&Request>>::new();
+    for Series { request, .. } in all {
+        for input in &request.inputs {
+            let known = scopes.entry((input, &request.job)).or_default();
+            let is_new = known.iter().all(|it| it.results != request.results);
+            known.extend(is_new.then_some(request));
+        }
+    }
+    let mut gaps = BTreeMap::new();
+    for ((input, job), requests) in scopes {
+        for Request { results, .. } in requests {
+            let (inputs, results) = ([input.clone()].into(), results.clone());
+            let scope = Request { inputs, job: job.clone(), results, ..Request::default() };
+            for times in unasked_of(&scope, all, wanted) {
+                let gap = gaps.entry((times.start, times.end, job));
+                gap.or_insert_with(|| (scope.clone(), times)).0.inputs.insert(input.clone());
+            }
+        }
+    }
+    gaps.into_values().collect()
+}
+
+/// As [`unasked`], for one input. An open end reaches as far as any scan of that input does.
+fn unasked_of(scope: &Request, all: &[Series], wanted: &Request) -> Vec<Range<i64>> {
+    let (window, mut narrowed) = (wanted.window, scope.clone());
+    narrowed.job = wanted.job.clone().or(narrowed.job);
+    if !wanted.results.is_empty() {
+        narrowed.results.clone_from(&wanted.results);
+    }
+    let shares = |a: &Request, b: &Request| b.inputs.iter().any(|input| a.reaches(input));
+    let related = all.iter().filter(|it| shares(&it.request, scope) || shares(scope, &it.request));
+    let (mut asked, mut present, mut furthest) = (Vec::new(), i64::MIN, i64::MIN);
+    for series in related {
+        let last = series.events[series.events.len() - 1].time;
+        let times = series.times(last);
+        present = present.max(last);
+        if !times.is_empty() {
+            furthest = furthest.max(times.end);
+            let covers = series.request.includes(scope) || series.request.includes(&narrowed);
+            asked.extend(covers.then_some(times));
+        }
+    }
     asked.sort_by_key(|times| times.start);
     let (mut stretches, mut reached) = (Vec::new(), i64::MIN);
     for times in asked {
         stretches.extend(window.since.map(|_| reached..times.start));
         reached = reached.max(times.end);
     }
-    if let Some(present) = all.iter().map(last).max()
-        && window.until.is_some()
-        && (i64::MIN + 1..present - LAG_MICROS).contains(&reached)
-    {
-        stretches.push(reached..present);
+    if (i64::MIN + 1..present - LAG_MICROS).contains(&reached) {
+        stretches.push(reached..window.until.map_or(furthest, |_| present));
     }
     let within = stretches.iter().map(|times| common(times, &window.micros()));
     within.filter(|times| !times.is_empty()).collect()
@@ -182,7 +222,11 @@ mod tests {
     /// A scan of the 14 days before `night`.
     fn nightly(night: i64, fates: &str) -> Series {
         let window = Window { since: day(night - 14), until: day(night) };
-        Series { request: Request { window, ..Request::default() }, events: events(night, fates) }
+        let inputs = ["ci".into()].into();
+        Series {
+            request: Request { inputs, window, ..Request::default() },
+            events: events(night, fates),
+        }
     }
 
     fn gaps(all: &[Series], window: Window) -> Vec<String> {
@@ -222,8 +266,9 @@ mod tests {
     #[test]
     fn only_a_stated_window_misses_what_no_scan_was_asked_for() {
         let days = |all: &[Series], since, until| {
-            let stretches = unasked(all, Window { since, until });
-            Vec::from_iter(stretches.iter().map(|it| (it.start / DAY, it.end / DAY)))
+            let stretches =
+                unasked(all, &Request { window: Window { since, until }, ..Request::default() });
+            Vec::from_iter(stretches.iter().map(|(_, it)| (it.start / DAY, it.end / DAY)))
         };
         let mut all = [nightly(20, "e"), nightly(40, "e")];
         assert_eq!(days(&all, None, None), []);
@@ -231,6 +276,26 @@ mod tests {
         assert_eq!(days(&all, day(26), day(50)), []);
         all[1].events = events(60, "e");
         assert_eq!(days(&all, day(26), day(50)), [(40, 50)]);
+    }
+
+    #[test]
+    fn window_of_other_jobs_or_inputs_fills_no_gap() {
+        let missed = |all: &[Series], job: Option<&str>| {
+            let window = Window { since: day(6), until: None };
+            let wanted = Request { window, job: job.map(String::from), ..Request::default() };
+            let show = |(scope, it): (Request, Range<i64>)| {
+                format!("{scope} {}-{}", it.start / DAY, it.end / DAY)
+            };
+            Vec::from_iter(unasked(all, &wanted).into_iter().map(show))
+        };
+        let mut all = [nightly(20, "e"), nightly(34, "e"), nightly(50, "e")];
+        all[2].request = Request { inputs: ["other".into()].into(), ..Request::default() };
+        assert_eq!(missed(&all, None), [""; 0]);
+        all[1].request.job = Some("upgrade".into());
+        assert_eq!(missed(&all, None), ["ci 20-34"]);
+        assert_eq!(missed(&all, Some("upgrade")), [""; 0]);
+        all[1] = nightly(40, "e");
+        assert_eq!(missed(&all, None), ["ci 20-26"]);
     }
 
     #[test]

@@ -62,10 +62,11 @@ impl Journal {
         Ok(self.events.last().expect("a set is known by its events").content()?.request)
     }
 
-    /// Why runs within `window` may be missing from `catalog`, which has all shards of it: shards
+    /// Why `wanted` runs may be missing from `catalog`, which has all shards of them: shards
     /// that did not finish, what scans could not list, parts that were deleted, and times that no
     /// scan was asked for. What another scan has made up for is not among them.
-    pub fn gaps(&self, catalog: &Catalog, window: Window) -> Result<Vec<Problem>, Error> {
+    pub fn gaps(&self, catalog: &Catalog, wanted: &Request) -> Result<Vec<Problem>, Error> {
+        let window = wanted.window;
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for event in &self.events {
             groups.entry((&event.request, event.moment.shard.count())).or_default().push(event);
@@ -80,12 +81,12 @@ impl Journal {
         for (one, events) in series.iter().zip(&groups) {
             problems.extend(owing_shards(one, events, &series, window)?);
         }
-        for times in unasked(&series, window) {
+        for (scope, times) in unasked(&series, wanted) {
             let [from, to] = [times.start, times.end]
                 .map(|time| Timestamp::from_microsecond(time).expect("it was a time"));
             let message = format!(
-                "no stored scan covers the runs that started from {from:.0} to {to:.0}; scan them, \
-                 or leave them out with --since and --until"
+                "no stored scan covers the runs that started from {from:.0} to {to:.0} in {scope}; \
+                 scan them, or leave them out with --since and --until"
             );
             problems.push(Problem::with_file(self.events[0].store.name(), message));
         }

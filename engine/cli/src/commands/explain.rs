@@ -109,7 +109,10 @@ fn from_results(args: &Args) -> anyhow::Result<Status> {
         (args.inputs.filter.selection()?, args.inputs.filter.request().window);
     let catalog = Catalog::read(&stores, &journal.set, Shard::ALL, window)?;
     catalog.faults().iter().for_each(|fault| output::warn(&fault.to_string()));
-    journal.gaps(&catalog, window)?.iter().for_each(|gap| output::warn(&gap.to_string()));
+    journal
+        .gaps(&catalog, &args.inputs.filter.request())?
+        .iter()
+        .for_each(|gap| output::warn(&gap.to_string()));
     let mut found = catalog.named(&args.inputs.inputs[0]);
     found.retain(|it| selection.admits(&it.record.run, it.record.complete));
     let name = sigsift_input::full_name(&args.inputs.inputs[0]);

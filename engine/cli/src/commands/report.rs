@@ -48,7 +48,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         path: None,
         plugin: None,
     };
-    let mut problems = journal.gaps(&catalog, window)?;
+    let mut problems = journal.gaps(&catalog, &args.filter.request())?;
     problems.extend(catalog.faults().iter().map(fault));
     problems.iter().try_for_each(|problem| printer.problem(problem)).map_err(Error::Sink)?;
     let mut summary = Summary {
