@@ -79,6 +79,14 @@ fn escape(literal: &str) -> String {
 
 fn quote(text: &str) -> String {
     let string = TomlStringBuilder::new(text);
+    // TOML allows C1 controls as they are, but reports show them escaped, in a way that it does not read.
+    if text.contains(|it: char| it.is_control() && it != '\t') {
+        let escape = |it: char| match it.is_control() {
+            true => format!(r"\u{:04X}", it as u32),
+            false => it.into(),
+        };
+        return string.as_basic().to_toml_value().chars().map(escape).collect();
+    }
     let plain = string.as_literal().or_else(|| string.as_ml_literal());
     plain.unwrap_or_else(|| string.as_basic()).to_toml_value()
 }

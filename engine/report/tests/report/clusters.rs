@@ -128,6 +128,7 @@ fn drafts_load_together_and_hit_their_examples() {
         "$",
         "{",
         "\x7f",
+        "\u{80}\u{98}",
         "\u{feff}",
     ]);
     let mut rng = fastrand::Rng::with_seed(7);
@@ -136,6 +137,10 @@ fn drafts_load_together_and_hit_their_examples() {
     let templates: Vec<_> = (0..200).map(|_| format!("{}fatal{}", junk(), junk())).collect();
     let report = of_templates(templates.iter().map(|it| &**it));
     assert!(report.clusters.len() > 150);
+
+    // A report would show a control character as an escape that TOML does not have.
+    let is_raw = |it: char| it.is_control() && !matches!(it, '\t' | '\n');
+    assert!(report.clusters.iter().all(|it| !it.draft.contains(is_raw)));
 
     let mut builder = SignatureSet::builder();
     builder
