@@ -218,7 +218,30 @@ pub(crate) fn holds_a_run(id: &str, nodes: &[Node]) -> bool {
         Ok(nodes.iter().any(|node| node.name.strip_prefix(name).is_some_and(is_it)))
     };
     let is_flat = nodes.iter().all(|node| !node.is_folder() && base_name(&node.name) == node.name);
-    Place::of(id).is_run(is_flat, has).is_ok_and(|is_run| is_run)
+    let place = Place::of(id);
+    // A second listing from the same root would take each link for one that it has followed.
+    let has_runs =
+        |node| on_the_way(node).is_some_and(|it| is_or_leads_to_run(&*it.relative(0, "")));
+    place.is_run(is_flat, has).is_ok_and(|is_run| is_run)
+        && (place.is_laid_out || !nodes.iter().any(has_runs))
+}
+
+/// Whether there are runs in Prow's layout below `folder`, so that its own metadata is a stray.
+pub(crate) fn leads_to_runs(folder: &dyn Folder) -> bool {
+    let nodes = folder.children().unwrap_or_default();
+    nodes.iter().filter_map(on_the_way).any(is_or_leads_to_run)
+}
+
+fn is_or_leads_to_run(folder: &dyn Folder) -> bool {
+    match Place::of(folder.id()) {
+        place if place.is_laid_out => place.is_run(false, |name| folder.has(name)).unwrap_or(false),
+        _ => leads_to_runs(folder),
+    }
+}
+
+fn on_the_way(node: &Node) -> Option<&dyn Folder> {
+    let Kind::Folder(folder) = &node.kind else { return None };
+    layout::is_on_the_way(folder.id()).then_some(&**folder)
 }
 
 /// The run that a file in the folder `pointers` stands for.

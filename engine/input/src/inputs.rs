@@ -199,7 +199,7 @@ impl Planned {
         let begun = ahead::each(links.into_iter().enumerate().collect(), threads, |(at, link)| {
             let start = match link.zip(client.as_ref()) {
                 Some((link, client)) => Start::remote(link, client, at < early),
-                None => Start::local(paths[at]),
+                None => Start::local(paths[at], &context.selection.outputs),
             };
             start.and_then(|start| start.begin(at, &context, &asked)).map_err(unusable(at))
         });

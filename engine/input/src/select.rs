@@ -12,10 +12,12 @@ use crate::decode::{is_archive, uncompressed};
 use crate::log::Log;
 use crate::prow::layout::{self, TIMED_IDS, unzipped};
 use crate::tree::base_name;
-use crate::{Memory, Shard};
+use crate::{Memory, Outputs, Shard};
 
 /// How far a run's start may be from the time in its id, which it gets when its pod is created.
 const SLACK: SignedDuration = SignedDuration::from_hours(2);
+
+pub(crate) const OWN_OUTPUT: &str = "sigsift's own output";
 
 /// What to take from the inputs. The default is everything.
 #[derive(Clone, Debug, Default)]
@@ -40,6 +42,8 @@ pub struct Selection {
     pub shard: Option<Shard>,
     /// Only the runs whose result this does not know.
     pub memory: Option<Arc<dyn Memory>>,
+    /// Not these files, unless they are named.
+    pub outputs: Outputs,
 }
 
 /// The files and jobs that a signature applies to.
@@ -151,7 +155,7 @@ fn fits(globs: &GlobSet, name: &str) -> bool {
 pub(crate) fn is_by_product(name: &str) -> Option<&'static str> {
     match unzipped(base_name(name)) {
         "latest-build.txt" => Some("not a log"),
-        base if base.starts_with("sigsift") => Some("sigsift's own output"),
+        base if base.starts_with("sigsift") => Some(OWN_OUTPUT),
         _ if name.contains("artifacts/job_labels/") => Some("Sippy's labels quote signatures"),
         _ => None,
     }

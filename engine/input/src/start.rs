@@ -7,9 +7,10 @@ use std::{fs, io};
 
 use sigsift_gcs::Client;
 
-use crate::discover::Pending;
+use crate::discover::{Pending, leads_to_runs};
 use crate::file::Source;
 use crate::link::Link;
+use crate::outputs::Outputs;
 use crate::plan::{Context, Found, Sighting};
 use crate::prow::layout::{self, ARTIFACTS, BUILD_LOG, Level, Place};
 use crate::tree::local::{self, Local};
@@ -27,7 +28,7 @@ pub(crate) enum Start {
 pub(crate) type Asked = Mutex<HashMap<String, bool>>;
 
 impl Start {
-    pub fn local(path: &Path) -> io::Result<Start> {
+    pub fn local(path: &Path, outputs: &Outputs) -> io::Result<Start> {
         if path == Path::new("-") {
             let leaf = Leaf { path: "<stdin>".into(), content: Content::Local(Source::Stdin) };
             return Ok(Start::File(leaf, "<stdin>".into(), None));
@@ -35,9 +36,11 @@ impl Start {
         let name = local::shown(path.file_name().map_or(path, Path::new));
         let parent = match fs::metadata(path) {
             Ok(metadata) if metadata.is_dir() => {
-                return Ok(Start::Folder(Arc::new(Local::new(path)?)));
+                return Ok(Start::Folder(Arc::new(Local::new(path, outputs)?)));
             }
-            Ok(metadata) if metadata.is_file() => path.parent().and_then(|p| Local::new(p).ok()),
+            Ok(metadata) if metadata.is_file() => {
+                path.parent().and_then(|p| Local::new(p, outputs).ok())
+            }
             Ok(_) => {
                 let content = Content::Local(Source::Pipe(path.into()));
                 return Ok(Start::File(Leaf { path: local::shown(path), content }, name, None));
@@ -142,7 +145,11 @@ fn enclosing_run(
         let is_implied = place.is_laid_out && [ARTIFACTS, BUILD_LOG].contains(&parts[at]);
         let asked = || asked.lock().unwrap_or_else(PoisonError::into_inner);
         let known = is_implied.then_some(true).or_else(|| asked().get(above.id()).copied());
-        let is_run = known.map_or_else(|| place.is_run(false, has), Ok)?;
+        let has_runs = || !place.is_laid_out && leads_to_runs(&*above.relative(0, ""));
+        let is_run = match known {
+            Some(is_run) => is_run,
+            None => place.is_run(false, has)? && !has_runs(),
+        };
         if !is_implied {
             asked().insert(above.id().into(), is_run);
         }

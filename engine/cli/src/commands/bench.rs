@@ -13,7 +13,7 @@ use sigsift_scan::{Error, Options, Scanner, Sink};
 use sigsift_workbench::{Bench, MIN_ROUNDS, Sheet, Subject, Thresholds, Trial, show};
 
 use crate::config::Config;
-use crate::inputs::{self, progress};
+use crate::inputs::{self, Share, progress};
 use crate::output::report::{Page, in_colour};
 use crate::setup::{self, Setup};
 use crate::{Status, output};
@@ -125,7 +125,9 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         let mut scopes = inputs::scopes(scanner.signatures());
         // This one wants no file, but every run: a job that no signature covers is unexplained.
         scopes.push(Scope { files: Some(Default::default()), jobs: None });
-        let inputs = args.inputs.open(scopes)?;
+        let inputs = args
+            .inputs
+            .open_share(scopes, Share { page: args.html.clone(), ..Share::default() })?;
         let watched = inputs.progress();
         let summary = progress::during(&watched, || scanner.scan(inputs, sink))?;
         if std::mem::take(&mut is_first) {

@@ -115,22 +115,26 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
         Known::read(place, set, args.shard.unwrap_or(Shard::ALL), request(), &args.inputs)
     });
     let known = known.transpose()?;
-    let share =
-        Share { shard: args.shard, memory: known.as_ref().map(|it| it.resume.clone() as _) };
+    let share = Share {
+        shard: args.shard,
+        memory: known.as_ref().map(|it| it.resume.clone() as _),
+        page: args.report.html.clone(),
+    };
     if args.dry_run {
         return args.inputs.dry_run(scopes, share, matches!(format, Format::Json | Format::Jsonl));
     }
     if let Some(categories) = categories(&signatures, &plugins) {
         args.report.check_categories(categories.iter().map(String::as_str))?;
     }
-    let inputs = args.inputs.open_share(scopes, share)?;
-    let watched = inputs.progress();
 
     // With stored results, a second scan of the log would have no hits to show.
     let is_one_log = args.inputs.is_one_log() && known.is_none();
     let shows_hits = args.hits || format == Format::Text && (args.context.is_some() || is_one_log);
     let is_streamed = args.count || shows_hits || format == Format::Jsonl;
     let reporter = args.report.reporter((!is_streamed).then_some(format))?;
+    // The page exists by now, so that the walk can tell it from the logs.
+    let inputs = args.inputs.open_share(scopes, share)?;
+    let watched = inputs.progress();
     let for_report = reporter.wants_report() || known.is_some();
     // The hits of bare patterns, printed as grep would, leave nothing for a verdict to add.
     let is_grep = shows_hits

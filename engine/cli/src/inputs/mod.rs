@@ -14,7 +14,9 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use bytesize::ByteSize;
-use sigsift_input::{Globs, InputOptions, Inputs, Memory, Progress, Scope, Selection, Shard};
+use sigsift_input::{
+    Globs, InputOptions, Inputs, Memory, Outputs, Progress, Scope, Selection, Shard,
+};
 use sigsift_signatures::SignatureSet;
 use sigsift_store::Request;
 
@@ -62,6 +64,8 @@ pub struct Args {
 pub struct Share {
     pub shard: Option<Shard>,
     pub memory: Option<Arc<dyn Memory>>,
+    /// The page that this process writes, and so does not read.
+    pub page: Option<PathBuf>,
 }
 
 type Storage = Result<sigsift_gcs::Options, sigsift_gcs::Error>;
@@ -134,6 +138,13 @@ impl Args {
 
     fn options(&self, scopes: Vec<Scope>, share: Share) -> anyhow::Result<InputOptions> {
         let globs = |globs: &[String]| (!globs.is_empty()).then(|| Globs::new(globs)).transpose();
+        let page = share.page.iter().fold(Outputs::default(), |all, page| all.with_file(page));
+        if let Some(input) = self.inputs.iter().find(|input| page.has_input(input)) {
+            anyhow::bail!(
+                "--html would overwrite the input {}; name another file",
+                input.display()
+            );
+        }
         let selection = Selection {
             include: globs(&self.include).context("--include")?,
             exclude: globs(&self.exclude).context("--exclude")?,
@@ -141,6 +152,7 @@ impl Args {
             one_run: self.one_run,
             shard: share.shard,
             memory: share.memory,
+            outputs: page.with_stdout(),
             ..self.filter.selection()?
         };
         let storage = Box::new(self.storage(share.shard.unwrap_or(Shard::ALL)));

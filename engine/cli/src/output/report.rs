@@ -120,16 +120,31 @@ impl Reporter {
 }
 
 /// The file of `--html`, which keeps what it holds until there is a page to write.
-pub struct Page(File);
+pub struct Page {
+    file: File,
+    /// Its path, while it is new and has no page.
+    blank: Option<PathBuf>,
+}
+
+impl Drop for Page {
+    fn drop(&mut self) {
+        self.blank.iter().for_each(|path| _ = std::fs::remove_file(path));
+    }
+}
 
 impl Page {
     pub fn open(path: &Path) -> anyhow::Result<Page> {
+        if let Ok(file) = File::create_new(path) {
+            return Ok(Page { file, blank: Some(path.into()) });
+        }
         let file = File::options().create(true).write(true).truncate(false).open(path);
-        file.map(Page).with_context(|| format!("cannot write {}", path.display()))
+        file.map(|file| Page { file, blank: None })
+            .with_context(|| format!("cannot write {}", path.display()))
     }
 
-    pub fn write(self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-        let Page(file) = self;
+    pub fn write(mut self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+        self.blank = None;
+        let file = &self.file;
         file.set_len(0).or_else(|e| if file.metadata()?.is_file() { Err(e) } else { Ok(()) })?;
         let mut out = BufWriter::new(file);
         write(&mut out)?;

@@ -228,3 +228,21 @@ fn habits_from_other_tools_get_the_right_spelling() {
     let json = folder.run(&["explain", "a.log", "--json"]).exits(0).stdout;
     assert_eq!(folder.run(&["explain", "a.log", "--format", "json"]).stdout, json);
 }
+
+#[test]
+fn own_output_is_not_scanned_and_overwrites_no_input() {
+    let folder = Folder::new();
+    folder.write("art/a.log", "boom\n");
+    for _ in ["new page", "old page"] {
+        let mut scan = folder.command(&["scan", "art", "-eboom", "-j1", "--format=jsonl"]);
+        scan.arg("--html=art/page.html").stdout(File::create(folder.path("art/z.txt")).unwrap());
+        let mut output = Output::from(scan.output().unwrap()).exits(0);
+        output.stdout = std::fs::read_to_string(folder.path("art/z.txt")).unwrap();
+        assert_eq!((output.hits("path"), output.records("run").len()), (json!(["art/a.log"]), 1));
+        output.tells("art/page.html").tells("art/z.txt").tells("own output");
+    }
+    folder.run(&["scan", "art/a.log", "-eboom", "--html=./art/a.log"]).refuses("would overwrite");
+    assert_eq!(std::fs::read(folder.path("art/a.log")).unwrap(), b"boom\n");
+    folder.run(&["scan", "absent", "-eboom", "--html=new.html"]).refuses("cannot scan");
+    assert!(!folder.path("new.html").exists());
+}

@@ -113,6 +113,13 @@ impl<'a> Level<'a> {
     }
 }
 
+/// Whether a folder is where Prow puts runs, or one of the folders that it puts them in.
+pub(crate) fn is_on_the_way(id: &str) -> bool {
+    let parts = parts(id);
+    let mut upwards = parts.iter().rev().take_while(|part| **part != ARTIFACTS).enumerate();
+    upwards.any(|(up, part)| matches!((*part, up), ("logs", ..=2) | ("pr-logs", ..=5)))
+}
+
 /// The parts of a path, without the bucket.
 pub(crate) fn parts(id: &str) -> Vec<&str> {
     match id.strip_prefix("gs://") {

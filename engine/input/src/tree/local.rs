@@ -9,6 +9,8 @@ use sigsift_model::Problem;
 
 use super::{Content, Folder, Kind, Leaf, Node};
 use crate::file::Source;
+use crate::outputs::Outputs;
+use crate::select::OWN_OUTPUT;
 
 /// Follows a link only where it leads to something that would not be reached otherwise. So no loop
 /// hangs a walk, and no log counts twice.
@@ -18,22 +20,32 @@ pub(crate) struct Local {
     id: String,
     /// The real paths of the folder where the walk began, and of all that followed links led to.
     roots: Arc<Mutex<Vec<PathBuf>>>,
+    outputs: Arc<Outputs>,
 }
 
 impl Local {
-    pub fn new(path: &Path) -> io::Result<Local> {
+    pub fn new(path: &Path, outputs: &Outputs) -> io::Result<Local> {
         let real = Path::new(".").join(path).canonicalize()?;
-        Ok(Local::root(path.components().collect(), real))
+        Ok(Local::root(path.components().collect(), real, Arc::new(outputs.clone())))
     }
 
-    fn root(path: PathBuf, real: PathBuf) -> Local {
-        Local { path, id: shown(&real), roots: Arc::new(Mutex::new(vec![real.clone()])), real }
+    fn root(path: PathBuf, real: PathBuf, outputs: Arc<Outputs>) -> Local {
+        Local {
+            path,
+            id: shown(&real),
+            roots: Arc::new(Mutex::new(vec![real.clone()])),
+            real,
+            outputs,
+        }
     }
 
-    fn kind(&self, name: &OsStr, mut kind: fs::FileType) -> io::Result<Kind> {
+    fn kind(&self, name: &OsStr, mut kind: fs::FileType, is_output: bool) -> io::Result<Kind> {
         let mut path = PathBuf::with_capacity(self.path.as_os_str().len() + 1 + name.len());
         path.extend([self.path.as_os_str(), name]);
         let skip = |reason| Ok(Kind::Skipped(Problem::with_file(shown(&path), reason)));
+        if is_output {
+            return skip(OWN_OUTPUT);
+        }
         if kind.is_symlink() {
             let target = match path.canonicalize() {
                 Err(error) if error.raw_os_error() == Some(libc::ELOOP) => {
@@ -48,7 +60,11 @@ impl Local {
             if roots.iter().any(|root| root.starts_with(&target)) {
                 return skip("a link to a folder above");
             }
-            kind = fs::metadata(&target)?.file_type();
+            let metadata = fs::metadata(&target)?;
+            if self.outputs.has(&metadata) {
+                return skip(OWN_OUTPUT);
+            }
+            kind = metadata.file_type();
             roots.push(target);
         }
         if kind.is_file() {
@@ -58,7 +74,13 @@ impl Local {
             return skip("not a regular file");
         }
         let (real, roots) = (self.real.join(name), self.roots.clone());
-        Ok(Kind::Folder(Arc::new(Local { path, id: shown(&real), real, roots })))
+        Ok(Kind::Folder(Arc::new(Local {
+            path,
+            id: shown(&real),
+            real,
+            roots,
+            outputs: self.outputs.clone(),
+        })))
     }
 }
 
@@ -80,12 +102,14 @@ impl Folder for Local {
     }
 
     fn children(&self) -> io::Result<Vec<Node>> {
-        let named = |entry: fs::DirEntry| (entry.file_name(), entry.file_type());
+        let named = |entry: fs::DirEntry| {
+            (entry.file_name(), entry.file_type(), self.outputs.has_entry(&entry))
+        };
         let entries = fs::read_dir(&self.path)?.map(|entry| entry.map(named));
         let mut entries = entries.collect::<io::Result<Vec<_>>>()?;
         entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        let node = |(name, kind): (OsString, io::Result<_>)| Node {
-            kind: kind.and_then(|kind| self.kind(&name, kind)).unwrap_or_else(|error| {
+        let node = |(name, kind, is_output): (OsString, io::Result<_>, bool)| Node {
+            kind: kind.and_then(|kind| self.kind(&name, kind, is_output)).unwrap_or_else(|error| {
                 Kind::Problem(Problem::with_file(shown(&self.path.join(&name)), error))
             }),
             name: name.into_string().unwrap_or_else(|name| shown(name.as_ref())),
@@ -124,7 +148,7 @@ impl Folder for Local {
         let mut ways = ways.map(|way| if way.as_os_str().is_empty() { ".".into() } else { way });
         let leads_there = |way: &PathBuf| way.canonicalize().is_ok_and(|end| end == real);
         let path = ways.find(leads_there);
-        Arc::new(Local::root(path.unwrap_or_else(|| real.clone()), real))
+        Arc::new(Local::root(path.unwrap_or_else(|| real.clone()), real, self.outputs.clone()))
     }
 }
 

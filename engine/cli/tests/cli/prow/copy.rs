@@ -86,3 +86,22 @@ fn empty_input_is_named_beside_a_full_one() {
     let output = prow.scan("ci empty").exits(0);
     assert_eq!(output.stderr, "warning: empty: nothing was scanned: it holds no logs\n");
 }
+
+#[test]
+fn stray_metadata_above_runs_does_not_make_them_one() {
+    for above in ["", "logs/", "logs/e2e/", "pr-logs/pull/7/"] {
+        let prow = Prow::new();
+        prow.run("logs/e2e/1", 1, "FAILURE").run("pr-logs/pull/7/unit/2", 2, "FAILURE");
+        prow.put(&format!("{above}finished.json"), "{}").put(&format!("{above}build-log.txt"), "");
+        assert_eq!(rows(&prow.both("@").exits(0), "run", "build"), ["-", "-", "1", "2"], "{above}");
+        assert_eq!(rows(&prow.both("@/pr-logs/pull/7/unit").exits(0), "run", "build"), ["2"]);
+    }
+}
+
+#[test]
+fn copied_run_may_have_logs_and_runs_of_its_own() {
+    let prow = Prow::new();
+    prow.run("bug", 1, "FAILURE").run("bug/artifacts/logs/e2e/2", 2, "FAILURE");
+    prow.put("bug/logs/node/1/a.log", "error");
+    assert_eq!(rows(&prow.both("@").exits(0), "run", "id"), ["gs://ci/bug"]);
+}
