@@ -67,7 +67,8 @@ pub struct Test {
 pub struct TestCase {
     /// Its name and outcome. If it both failed and passed in this report, each attempt has flaked.
     pub test: Test,
-    /// The name of the innermost suite around it, if any.
+    /// What tells it from like tests elsewhere: the path of the suites around it and any `file`, or
+    /// a hash of a long path.
     pub suite: Arc<str>,
     /// Its `classname`, if any. Tests of one name in different classes are different tests.
     pub class: String,
