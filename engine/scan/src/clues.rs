@@ -116,9 +116,10 @@ impl Sleuth {
             if mask {
                 self.masker.mask(&mut copies);
             }
-            let copies = String::from_utf8_lossy(&copies);
+            let copies = String::from_utf8(copies)
+                .unwrap_or_else(|cut| String::from_utf8_lossy(cut.as_bytes()).into());
             let found = copies.lines().filter_map(clue::of);
-            clues.extend(found.filter(|clue| seen.insert(Clue::fingerprint(&clue.template))));
+            clues.extend(found.filter(|it| seen.insert(it.template.clone()) && !clue::is_idle(it)));
             if clues.len() >= most {
                 break;
             }

@@ -126,8 +126,12 @@ pub fn of(line: &str) -> Option<Clue> {
         }
     }
     let letters = template.chars().filter(|c| c.is_alphabetic()).count();
-    (letters >= 8 && !IDLE_FINDER.is_match(example))
-        .then(|| Clue { template, example: example.into() })
+    (letters >= 8).then(|| Clue { template, example: example.into() })
+}
+
+/// Whether a clue is a warning, or what is printed after any failure.
+pub fn is_idle(clue: &Clue) -> bool {
+    IDLE_FINDER.is_match(&clue.example)
 }
 
 /// Numbers, ids, months, masked secrets, and the random endings that Kubernetes gives names.
@@ -176,7 +180,7 @@ mod tests {
             "[ERROR] [Help 1] http://cwiki.apache.org/confluence/display/MAVEN/MojoFailureException",
             "npm error A complete log of this run can be found in: /root/.npm/_logs/debug.log",
         ] {
-            assert_eq!(template(line), None, "{line}");
+            assert!(super::of(line).is_none_or(|clue| super::is_idle(&clue)), "{line}");
         }
     }
 
