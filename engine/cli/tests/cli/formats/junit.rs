@@ -131,10 +131,6 @@ fn bare_quote_in_an_attribute_loses_no_text_and_no_case() {
 #[test]
 fn colour_codes_of_pytest_are_removed() {
     let case = "<testcase name='t'><failure>#x1B[31merror#x1B[0m[E1] #x1B[x</failure></testcase>";
-    for start in
-        [r#"<?xml version="1.0" encoding="utf-8"?><testsuite>"#, r#"<testsuite name="pytest">"#]
-    {
-        let output = scan("report", format!("{start}{case}</testsuite>"), &["-e."]);
-        assert_eq!(hits(&output, &["text"]), ["error[E1] #x1B[x"]);
-    }
+    let output = scan("report", format!("<testsuite>{case}</testsuite>"), &["-e."]);
+    assert_eq!(hits(&output, &["text"]), ["error[E1] #x1B[x"]);
 }

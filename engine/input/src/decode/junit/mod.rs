@@ -14,7 +14,7 @@ use memchr::{memchr, memchr_iter, memmem};
 use sigsift_model::{Test, TestCase, TestOutcome};
 
 use self::markup::{CDATA, CDATA_END, Tag, next_tag};
-use self::text::{Lost, Passage, Text, unescape};
+use self::text::{Passage, Text, unescape};
 use super::limits::MAX_REPORT;
 
 const MAX_NESTING: usize = 256;
@@ -84,7 +84,6 @@ impl Kind {
 struct Parser<'a> {
     xml: &'a [u8],
     only_lines: bool,
-    lost: Lost,
     cases: Vec<TestCase>,
     passages: Vec<Passage>,
     /// Whether the last case is still open.
@@ -107,7 +106,7 @@ struct Parser<'a> {
 
 /// With `only_lines`, the report has no cases.
 pub fn parse(xml: &[u8], only_lines: bool) -> Result<Report<'_>, Refusal> {
-    let mut parser = Parser { xml, only_lines, lost: Lost::of(xml), ..Parser::default() };
+    let mut parser = Parser { xml, only_lines, ..Parser::default() };
     let mut at = 0;
     loop {
         // Within text, what only looks like a tag, as Go's `<nil>` does, is text.
@@ -193,7 +192,7 @@ impl<'a> Parser<'a> {
         let mut path = self.suites.last().map_or("", |outer| outer).to_owned();
         for name in names.iter().filter(|name| !name.is_empty()) {
             path.push_str(if path.is_empty() { "" } else { " > " });
-            path.push_str(&string(name, self.lost));
+            path.push_str(&string(name));
         }
         if path.len() > MAX_PATH {
             path = format!("{:016x}", FixedState::default().hash_one(&path));
@@ -218,8 +217,8 @@ impl<'a> Parser<'a> {
         let xml = self.xml;
         for (name, span) in tag.attributes(xml) {
             match (name, &xml[span]) {
-                (b"name", value) => case.test.name = string(value, self.lost),
-                (b"classname", value) => case.class = string(value, self.lost),
+                (b"name", value) => case.test.name = string(value),
+                (b"classname", value) => case.class = string(value),
                 (b"file", value) => {
                     let last = self.file.take().filter(|(file, _)| *file == value);
                     let file = last.unwrap_or_else(|| (value, self.path(&[value])));
@@ -242,10 +241,7 @@ impl<'a> Parser<'a> {
     fn body(&mut self, span: Range<usize>) {
         let Some(span) = without_layout(self.xml, span).filter(|_| self.has_begun) else { return };
         if let Some(message) = self.message.clone() {
-            let (message, body) = (
-                unescape(&self.xml[message], self.lost),
-                unescape(&self.xml[span.clone()], self.lost),
-            );
+            let (message, body) = (unescape(&self.xml[message]), unescape(&self.xml[span.clone()]));
             self.message.take_if(|_| memmem::find(&body, message.trim_ascii()).is_some());
         }
         self.release_message();
@@ -261,13 +257,12 @@ impl<'a> Parser<'a> {
     fn passage(&mut self, span: Range<usize>) {
         let (raw, has_failed) =
             (&self.xml[span.clone()], matches!(self.holder, Some(Kind::Failure | Kind::Flake)));
-        let lost = self.lost;
         if let Some(TestCase { failure, .. }) = self.case()
             && let room @ 1.. = TestCase::FAILURE_LEN.saturating_sub(failure.len())
             && has_failed
         {
             // Escapes seldom take more than half of a text.
-            let text = string(&raw[..raw.len().min(2 * room + 64)], lost);
+            let text = string(&raw[..raw.len().min(2 * room + 64)]);
             failure.extend((!failure.is_empty()).then_some('\n'));
             failure.push_str(&text[..text.floor_char_boundary(room)]);
         }
@@ -284,7 +279,7 @@ impl<'a> Parser<'a> {
             self.passages.iter_mut().filter(|it| it.test == cut).for_each(|it| it.test = None);
         }
         resolve_flakes(&mut self.cases);
-        Report { cases: self.cases, text: Text::new(self.xml, self.passages, self.lost) }
+        Report { cases: self.cases, text: Text::new(self.xml, self.passages) }
     }
 }
 
@@ -324,7 +319,7 @@ fn is_informing(lifecycle: &[u8]) -> bool {
     lifecycle.eq_ignore_ascii_case(b"informing")
 }
 
-fn string(raw: &[u8], lost: Lost) -> String {
-    String::from_utf8(unescape(raw, lost))
+fn string(raw: &[u8]) -> String {
+    String::from_utf8(unescape(raw))
         .unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into_owned())
 }

@@ -9,26 +9,10 @@ use super::markup::{CDATA, CDATA_END};
 use crate::decode::near;
 use crate::origin::{Decode, Origin, Origins};
 
-/// What a report has for the start of a colour code, since XML has no ESC.
-#[derive(Clone, Copy)]
-pub struct Lost(&'static [u8]);
-
-impl Default for Lost {
-    /// As Go writes it.
-    fn default() -> Lost {
-        Lost("\u{fffd}[".as_bytes())
-    }
-}
-
-impl Lost {
-    /// Goes by who wrote the report, as a search for each form would slow down all text.
-    pub fn of(xml: &[u8]) -> Lost {
-        // The suite can be renamed, but pytest's prolog stays.
-        let is_pytest = xml.starts_with(br#"<?xml version="1.0" encoding="utf-8"?><testsuite"#)
-            || memmem::find(&xml[..xml.len().min(512)], br#" name="pytest"#).is_some();
-        if is_pytest { Lost(b"#x1B[") } else { Lost::default() }
-    }
-}
+/// What Go and pytest leave of the start of a colour code, since XML has no ESC.
+const LOST: [&[u8]; 2] = ["\u{fffd}[".as_bytes(), b"#x1B["];
+const GO: u8 = LOST[0][0];
+const PYTEST: u8 = LOST[1][0];
 
 /// The value of an attribute or the body of an element.
 pub struct Passage {
@@ -48,8 +32,8 @@ pub struct Text<'a> {
 }
 
 impl<'a> Text<'a> {
-    pub fn new(xml: &'a [u8], passages: Vec<Passage>, lost: Lost) -> Text<'a> {
-        let (passages, current) = (passages.into_iter(), Escaped::new(&[], lost));
+    pub fn new(xml: &'a [u8], passages: Vec<Passage>) -> Text<'a> {
+        let (passages, current) = (passages.into_iter(), Escaped::new(&[]));
         Text { xml, passages, current, end: 0, next: Origin::FIRST, written: 0 }
     }
 }
@@ -65,8 +49,7 @@ impl Decode for Text<'_> {
                 if let lines @ 1.. = memchr_iter(b'\n', &self.xml[self.end..span.start]).count() {
                     self.next = Origin { line: self.next.line + lines as u64, column: 0, test };
                 }
-                (self.end, self.current) =
-                    (span.end, Escaped::new(&self.xml[span], self.current.lost));
+                (self.end, self.current) = (span.end, Escaped::new(&self.xml[span]));
             }
             let start = out.len();
             let ending = self.current.line(out);
@@ -86,11 +69,11 @@ impl Decode for Text<'_> {
 }
 
 /// Decodes a whole passage.
-pub fn unescape(raw: &[u8], lost: Lost) -> Vec<u8> {
-    if near::find(raw, [b'&', b'<', lost.0[0]]).is_none() {
+pub fn unescape(raw: &[u8]) -> Vec<u8> {
+    if near::find(raw, [b'&', b'<', GO, PYTEST]).is_none() {
         return raw.into();
     }
-    let (mut escaped, mut out) = (Escaped::new(raw, lost), Vec::with_capacity(raw.len()));
+    let (mut escaped, mut out) = (Escaped::new(raw), Vec::with_capacity(raw.len()));
     while escaped.line(&mut out) != Ending::Passage {
         out.push(b'\n');
     }
@@ -100,7 +83,6 @@ pub fn unescape(raw: &[u8], lost: Lost) -> Vec<u8> {
 struct Escaped<'a> {
     rest: &'a [u8],
     in_cdata: bool,
-    lost: Lost,
 }
 
 #[derive(PartialEq)]
@@ -112,18 +94,17 @@ enum Ending {
 }
 
 impl<'a> Escaped<'a> {
-    fn new(rest: &'a [u8], lost: Lost) -> Escaped<'a> {
-        Escaped { rest, in_cdata: false, lost }
+    fn new(rest: &'a [u8]) -> Escaped<'a> {
+        Escaped { rest, in_cdata: false }
     }
 
     /// Appends the next line, without its LF.
     fn line(&mut self, out: &mut Vec<u8>) -> Ending {
         let (start, mut rest, mut has_lost) = (out.len(), self.rest, false);
-        let lost = self.lost.0[0];
         let ending = loop {
             rest = match self.in_cdata {
-                true => copy_until(rest, [b'\n', b']', lost], out),
-                false => copy_until(rest, [b'\n', b'&', b'<', lost], out),
+                true => copy_until(rest, [b'\n', b']', GO, PYTEST], out),
+                false => copy_until(rest, [b'\n', b'&', b'<', GO, PYTEST], out),
             };
             match rest {
                 [] => break Ending::Passage,
@@ -148,14 +129,14 @@ impl<'a> Escaped<'a> {
                     (rest, self.in_cdata) = (after, !self.in_cdata);
                 }
                 [byte, after @ ..] => {
-                    (rest, has_lost) = (after, has_lost || *byte == lost);
+                    (rest, has_lost) = (after, has_lost || matches!(*byte, GO | PYTEST));
                     out.push(*byte);
                 }
             }
         };
         self.rest = rest;
         if has_lost {
-            restore_colours(out, start, self.lost);
+            LOST.iter().for_each(|lost| restore_colours(out, start, lost));
         }
         ending
     }
@@ -209,7 +190,7 @@ fn reference(bytes: &[u8]) -> Option<(char, &[u8])> {
 }
 
 /// Puts ESC back before the colour codes from `start` on.
-fn restore_colours(out: &mut Vec<u8>, start: usize, Lost(lost): Lost) {
+fn restore_colours(out: &mut Vec<u8>, start: usize, lost: &[u8]) {
     let (line, mut copied) = (out.split_off(start), 0);
     for at in memmem::find_iter(&line, lost) {
         let mut code = line[at + lost.len()..].iter();
