@@ -16,6 +16,8 @@ const FINDINGS: usize = 10;
 /// The rows that are the answer, and so always say what they mean.
 const LEADING: usize = 3;
 const CLUSTERS: usize = 3;
+const LEGEND: &str =
+    "verdict: runs that it explains; failed, passed: runs that have it; share: of all failed runs";
 
 pub(super) fn write(screen: &mut Screen, report: &Report) {
     screen.wrapped(0, STRONG, &answer::headline(report), 2);
@@ -25,9 +27,11 @@ pub(super) fn write(screen: &mut Screen, report: &Report) {
         screen
             .line(&[(WARNING, &format!("Not everything could be read or classified: {problems}"))]);
     }
-    let mut below = Screen::new(screen.width);
+    let (mut below, shown) = (Screen::new(screen.width), choose(report));
+    if !shown.is_empty() && report.counts.has_rates() {
+        below.wrapped(0, DIM, LEGEND, 2);
+    }
     unexplained(&mut below, report);
-    let shown = choose(report);
     // The table's head and the closing note take two lines each.
     let room = HEIGHT.saturating_sub(screen.height() + below.height() + shown.len() + 4);
     let facts_left_out = table(screen, report, &shown, room);
